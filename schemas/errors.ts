@@ -1,0 +1,51 @@
+export interface ErrorReport {
+  /** Stable, UPPER_SNAKE_CASE, and listed in docs/troubleshooting.md. */
+  code: string;
+  /** The cause. */
+  message: string;
+  /** What to do about it. */
+  hint: string;
+}
+
+/** A failure that the user can act on. Anything else that is thrown is a fault of ours. */
+export class DroidkilnError extends Error implements ErrorReport {
+  override readonly name = "DroidkilnError";
+  readonly code: string;
+  readonly hint: string;
+
+  constructor(code: string, message: string, hint: string) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a Node system error or of one of ours. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+const systemHints: Record<string, string> = {
+  ENOSPC: "Free some disk space (`droidkiln prune`), or point DROIDKILN_HOME at a larger disk.",
+  EACCES: "Check the owner and mode of that path.",
+  EROFS: "That path is on a read-only file system; choose another.",
+  ENOENT: "Check that the path exists.",
+};
+
+export function reportOf(error: unknown): ErrorReport {
+  const message = messageOf(error);
+  if (error instanceof DroidkilnError) return { code: error.code, message, hint: error.hint };
+  const code = codeOf(error) ?? "";
+  const hint = systemHints[code];
+  return hint
+    ? { code, message, hint }
+    : { code: "UNEXPECTED", message, hint: "Run again with DROIDKILN_DEBUG=1 for a stack trace." };
+}
+
+export function formatReport({ code, message, hint }: ErrorReport): string {
+  return `${message}\nhint: ${hint} [${code}]`;
+}
