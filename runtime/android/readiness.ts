@@ -1,0 +1,81 @@
+import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import { formatDuration } from "../../schemas/sizes.ts";
+import { pollUntil } from "../host/deadline.ts";
+import { focusedWindow, isErrorDialog } from "./dumps.ts";
+import type { Guest } from "./guest.ts";
+
+const REPORT_EVERY_MS = 15_000;
+/** Long enough for a first boot that installs the key late. */
+const UNAUTHORIZED_LIMIT_MS = 30_000;
+
+/** `sys.boot_completed` can be 1 while any of these is missing. */
+const services = [
+  { name: "package", command: "pm path android", answer: "package:" },
+  { name: "input", command: "dumpsys input", answer: "Input Dispatcher State" },
+  { name: "window", command: "wm size", answer: "Physical size" },
+];
+
+export async function currentFocus(guest: Guest): Promise<string | undefined> {
+  // The line moved in Android 10. The whole dump would also hold that of the last ANR.
+  const api = Number(await guest.property("ro.build.version.sdk"));
+  return focusedWindow(await guest.run(["dumpsys", "window", api < 29 ? "windows" : "displays"]));
+}
+
+/** What keeps the guest from being ready, or nothing. Dismisses an error dialog that it meets. */
+async function obstacle(guest: Guest): Promise<string | undefined> {
+  if ((await guest.property("sys.boot_completed")) !== "1")
+    return "Android has not finished booting";
+  for (const { name, command, answer } of services) {
+    if (!(await guest.shell(command)).stdout.includes(answer))
+      return `the ${name} service does not answer`;
+  }
+  const focus = (await currentFocus(guest)) ?? "";
+  // This placeholder is shown until the user's storage is unlocked.
+  if (focus.endsWith("FallbackHome")) return "the home screen has not started";
+  if (!isErrorDialog(focus)) return undefined;
+  await guest.run(["am", "broadcast", "-a", "android.intent.action.CLOSE_SYSTEM_DIALOGS"]);
+  return `a dialog has focus (${focus})`;
+}
+
+export interface ReadinessOptions {
+  timeoutMs: number;
+  /** Ends the wait with its reason. */
+  signal: AbortSignal;
+  report: (line: string) => void;
+}
+
+/** Ready: adb answers, boot is complete, the core services answer, and no error dialog has focus. */
+export async function waitUntilReady(
+  guest: Guest,
+  { timeoutMs, signal, report }: ReadinessOptions,
+): Promise<void> {
+  const start = performance.now();
+  let last = { cause: "", reportedAt: 0 };
+  let refusedSince: number | undefined;
+  const explain = (error: unknown): string => {
+    if (codeOf(error) === "ADB_UNAUTHORIZED") {
+      refusedSince ??= performance.now();
+      if (performance.now() - refusedSince > UNAUTHORIZED_LIMIT_MS * guest.patience) throw error;
+    }
+    return messageOf(error).replace(/\.$/, "");
+  };
+  const ready = await pollUntil(async () => {
+    signal.throwIfAborted();
+    const cause = await obstacle(guest).catch(explain);
+    if (cause === undefined) return true;
+    const elapsed = performance.now() - start;
+    if (!signal.aborted && (cause !== last.cause || elapsed - last.reportedAt > REPORT_EVERY_MS)) {
+      report(
+        `booting, ${formatDuration(elapsed)} of at most ${formatDuration(timeoutMs)}: ${cause}`,
+      );
+      last = { cause, reportedAt: elapsed };
+    }
+    return false;
+  }, timeoutMs);
+  if (ready) return;
+  throw new DroidkilnError(
+    "BOOT_TIMEOUT",
+    `Android was not ready after ${formatDuration(timeoutMs)}: ${last.cause}.`,
+    "On a slow host, allow more with --boot-timeout (stack config: bootTimeout).",
+  );
+}

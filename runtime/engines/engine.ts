@@ -1,0 +1,59 @@
+import type { Machine } from "../../schemas/generated/machine.ts";
+import type { Guest } from "../android/guest.ts";
+import type { Child } from "../host/child.ts";
+
+/**
+ * What runs Android. An engine works on machine folders: each holds all that a boot needs, names
+ * nothing outside itself, and may be renamed, linked or copied to another host between boots.
+ * The files of machine-files.ts (definition, adb key, certificates, logs) are not the engine's.
+ */
+export interface Engine {
+  /** Fills `folder` with a machine that has never booted, from the `AndroidSdk` stage's output. */
+  create(machine: Machine, systemFolder: string, folder: string): Promise<void>;
+
+  /** Fills `to` with a machine that starts out as `from`. Booting it never changes `from`. */
+  derive(from: string, to: string, sharing: Sharing): Promise<void>;
+
+  /** Checks the host, then starts the machine, which writes to its own folder. */
+  launch(machine: Machine, folder: string, options: LaunchOptions): Promise<EngineProcess>;
+
+  /** Throws unless no process runs the machine in `folder` and its disks are sound. */
+  assertStopped(folder: string): Promise<void>;
+}
+
+/**
+ * How a derived machine gets the files that it only reads. `link` makes hard links, so `from` may
+ * then be removed. `refer` makes symbolic links, which also work across file systems, and `from`
+ * must stay.
+ */
+export type Sharing = "link" | "refer";
+
+export interface LaunchOptions {
+  /** QEMU serves its screen on this Unix socket. */
+  vncSocket?: string;
+  /** The emulator opens its window on this X display. Without it there is no window. */
+  xDisplay?: { name: string; authorityFile?: string };
+  report: (line: string) => void;
+}
+
+export interface EngineProcess {
+  readonly child: Child;
+  /** As in "QEMU 7.2.19". */
+  readonly description: string;
+  readonly acceleration: "kvm" | "tcg";
+  /** The guest's adbd, on loopback. */
+  readonly adbPort: number;
+
+  /** What the engine or the guest's console said last. */
+  lastLines(): Promise<string>;
+  /** Runs on every boot once Android is ready: the engine's own checks and adjustments. */
+  afterBoot(guest: Guest): Promise<void>;
+  /** Writes a PNG of the screen with no help from the guest. */
+  screenshot(path: string): Promise<void>;
+  /** Asks for an orderly end. The guest has been synced. Does not wait. */
+  powerOff(guest: Guest): Promise<void>;
+  /** Asks the engine to exit whatever the guest is doing. Does not wait. */
+  quit(): Promise<void>;
+  /** Once it has exited: removes what it left behind, and says whether the end was orderly. */
+  finish(): Promise<boolean>;
+}

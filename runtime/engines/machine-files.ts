@@ -1,0 +1,11 @@
+/** What every machine folder holds, whatever its engine. */
+export const machineFiles = {
+  definition: "machine.json",
+  /** PKCS #8 PEM, as adb writes it. */
+  adbKey: "adbkey",
+  adbPublicKey: "adbkey.pub",
+  /** CA certificates for the guest, if the spec has any. */
+  certificates: "certificates",
+  /** Of the latest boot. It exists before the engine is launched. */
+  logs: "logs",
+};

@@ -1,0 +1,43 @@
+import { cp, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { EngineName, Machine } from "../../schemas/generated/machine.ts";
+import { readStored } from "../../schemas/stored.ts";
+import { generateAdbKey } from "../android/adb-key.ts";
+import { namesIn, writeJson } from "../host/files.ts";
+import type { Engine, Sharing } from "./engine.ts";
+import { machineFiles } from "./machine-files.ts";
+import { qemuEngine } from "./qemu/index.ts";
+
+const engines: Partial<Record<EngineName, Engine>> = { qemu: qemuEngine };
+
+export function engineOf(machine: Machine): Engine {
+  return engines[machine.engine] as Engine;
+}
+
+export function readMachine(folder: string): Machine {
+  return readStored("machine", join(folder, machineFiles.definition));
+}
+
+export async function createMachine(
+  machine: Machine,
+  systemFolder: string,
+  folder: string,
+): Promise<void> {
+  const { privatePem, publicLine } = await generateAdbKey();
+  await writeJson(join(folder, machineFiles.definition), machine);
+  await writeFile(join(folder, machineFiles.adbKey), privatePem, { mode: 0o600 });
+  await writeFile(join(folder, machineFiles.adbPublicKey), `${publicLine}\n`);
+  await engineOf(machine).create(machine, systemFolder, folder);
+}
+
+/** Makes `to` a machine that starts out as `from`, and never changes it. */
+export async function deriveMachine(from: string, to: string, sharing: Sharing): Promise<void> {
+  const machine = readMachine(from);
+  await mkdir(to, { recursive: true, mode: 0o700 });
+  const { definition, adbKey, adbPublicKey, certificates } = machineFiles;
+  for (const name of await namesIn(from)) {
+    if (![definition, adbKey, adbPublicKey, certificates].includes(name)) continue;
+    await cp(join(from, name), join(to, name), { recursive: true });
+  }
+  await engineOf(machine).derive(from, to, sharing);
+}

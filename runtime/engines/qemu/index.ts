@@ -1,0 +1,47 @@
+import { readFile, symlink, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { messageOf } from "../../../schemas/errors.ts";
+import { linkOrCopy } from "../../host/files.ts";
+import { run } from "../../host/run.ts";
+import type { Engine } from "../engine.ts";
+import { engineStillRunning } from "../errors.ts";
+import { machineFiles } from "../machine-files.ts";
+import { addDataLayer, createDataDisk, dataLayers, qemuFiles } from "./disks.ts";
+import { extendInitrd } from "./initrd.ts";
+import { launchQemu } from "./launch.ts";
+
+/** Boots an Android-x86 or BlissOS ISO as it is, with an empty disk for /data. No installer runs. */
+export const qemuEngine: Engine = {
+  async create(machine, systemFolder, folder) {
+    for (const name of [qemuFiles.iso, qemuFiles.kernel]) {
+      await linkOrCopy(join(systemFolder, name), join(folder, name));
+    }
+    const initrd = await readFile(join(systemFolder, qemuFiles.initrd));
+    const adbPublicKey = await readFile(join(folder, machineFiles.adbPublicKey), "utf8");
+    await writeFile(join(folder, qemuFiles.initrd), extendInitrd(initrd, adbPublicKey));
+    await createDataDisk(folder, machine.diskMib);
+  },
+
+  async derive(from, to, sharing) {
+    const share = sharing === "link" ? linkOrCopy : symlink;
+    for (const name of [...Object.values(qemuFiles), ...(await dataLayers(from))]) {
+      await share(resolve(from, name), join(to, name));
+    }
+    await addDataLayer(to);
+  },
+
+  launch: launchQemu,
+
+  async assertStopped(folder) {
+    // A running QEMU holds a write lock on its top layer, which makes the check fail.
+    const top = (await dataLayers(folder)).at(-1) ?? "";
+    await run("qemu-img", ["check", "-q", "-f", "qcow2", top], {
+      cwd: folder,
+      timeoutMs: 600_000,
+    }).catch((error: unknown) => {
+      throw messageOf(error).includes("lock")
+        ? engineStillRunning(`a process has ${join(folder, top)} open for writing.`)
+        : error;
+    });
+  },
+};

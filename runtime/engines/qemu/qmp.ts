@@ -1,0 +1,50 @@
+import { createInterface } from "node:readline";
+import type { Child } from "../../host/child.ts";
+import { withDeadline } from "../../host/deadline.ts";
+
+interface Message {
+  id?: number;
+  return?: unknown;
+  error?: { desc: string };
+  event?: string;
+  data?: { reason?: string };
+}
+
+const ANSWER_TIMEOUT_MS = 120_000;
+
+/** QEMU's control protocol, on its stdin and stdout, where no other process can reach it. */
+export class Qmp {
+  /** As in `guest-shutdown` or `host-qmp-quit`. */
+  shutdownReason: string | undefined;
+  readonly #child: Child;
+  readonly #waiting = new Map<number, (message: Message) => void>();
+  #nextId = 0;
+
+  constructor(child: Child) {
+    this.#child = child;
+    createInterface(child.process.stdout).on("line", (line) => {
+      // A user's flag can make QEMU print text here.
+      if (!line.startsWith('{"')) return;
+      const message = JSON.parse(line) as Message;
+      if (message.event === "SHUTDOWN") this.shutdownReason = message.data?.reason;
+      if (message.id !== undefined) this.#waiting.get(message.id)?.(message);
+    });
+  }
+
+  async execute(command: string, args: object = {}): Promise<unknown> {
+    const id = this.#nextId++;
+    const answer = new Promise<Message>((resolve) => this.#waiting.set(id, resolve));
+    this.#child.process.stdin.write(
+      `${JSON.stringify({ execute: command, arguments: args, id })}\n`,
+    );
+    const gone = this.#child.exited.then((how): Message => ({ error: { desc: `QEMU ${how}` } }));
+    const late = (): Error => new Error(`QEMU did not answer ${command}`);
+    const message = await withDeadline(
+      Promise.race([answer, gone]),
+      ANSWER_TIMEOUT_MS,
+      late,
+    ).finally(() => this.#waiting.delete(id));
+    if (message.error) throw new Error(message.error.desc);
+    return message.return;
+  }
+}

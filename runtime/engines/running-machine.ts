@@ -1,0 +1,106 @@
+import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Machine } from "../../schemas/generated/machine.ts";
+import { trustCertificates } from "../android/certificates.ts";
+import { Guest } from "../android/guest.ts";
+import { waitUntilReady } from "../android/readiness.ts";
+import { finishesWithin } from "../host/deadline.ts";
+import { remove } from "../host/files.ts";
+import type { EngineProcess, LaunchOptions } from "./engine.ts";
+import { engineExited } from "./errors.ts";
+import { machineFiles } from "./machine-files.ts";
+import { engineOf, readMachine } from "./machine-folder.ts";
+import { forceStop, stopCleanly } from "./stop.ts";
+
+/** A first boot takes up to half an hour under TCG. */
+const BOOT_TIMEOUT_MS = { kvm: 10 * 60_000, tcg: 60 * 60_000 };
+const PATIENCE = { kvm: 1, tcg: 10 };
+const EVIDENCE_TIMEOUT_MS = 20_000;
+
+/** One boot of a machine folder, on either engine. Builds, verification and devices all use it. */
+export class RunningMachine {
+  readonly machine: Machine;
+  readonly folder: string;
+  readonly engine: EngineProcess;
+  readonly guest: Guest;
+  /** Rejects, with the engine's last lines, when it exits for any reason. */
+  readonly death: Promise<never>;
+  readonly #gone = new AbortController();
+  readonly #report: (line: string) => void;
+
+  static async launch(folder: string, options: LaunchOptions): Promise<RunningMachine> {
+    const machine = readMachine(folder);
+    const adbKey = await readFile(join(folder, machineFiles.adbKey), "utf8");
+    await remove(join(folder, machineFiles.logs));
+    await mkdir(join(folder, machineFiles.logs));
+    const engine = await engineOf(machine).launch(machine, folder, options);
+    options.report(`started ${engine.description} with ${engine.acceleration.toUpperCase()}`);
+    return new RunningMachine(machine, folder, engine, adbKey, options.report);
+  }
+
+  private constructor(
+    machine: Machine,
+    folder: string,
+    engine: EngineProcess,
+    adbKey: string,
+    report: (line: string) => void,
+  ) {
+    this.machine = machine;
+    this.folder = folder;
+    this.engine = engine;
+    this.guest = new Guest(engine.adbPort, adbKey, PATIENCE[engine.acceleration]);
+    this.#report = report;
+    this.death = engine.child.exited.then(async (how) => {
+      this.#gone.abort();
+      this.guest.disconnect();
+      throw engineExited(engine.description, how, await engine.lastLines());
+    });
+    this.death.catch(() => undefined);
+  }
+
+  /** Settles as `work` does, but if the engine exits, fails at once and gives that as the cause. */
+  async whileAlive<T>(work: Promise<T>): Promise<T> {
+    try {
+      return await Promise.race([work, this.death]);
+    } catch (error) {
+      // A dying engine drops the adb connection a moment before its exit is seen.
+      if (await finishesWithin(this.engine.child.exited, 300)) return this.death;
+      throw error;
+    }
+  }
+
+  /** Also serves after the guest has rebooted. */
+  async waitUntilReady(timeoutMs = BOOT_TIMEOUT_MS[this.engine.acceleration]): Promise<void> {
+    const options = { timeoutMs, signal: this.#gone.signal, report: this.#report };
+    await this.whileAlive(waitUntilReady(this.guest, options));
+    await this.whileAlive(this.engine.afterBoot(this.guest));
+    await this.whileAlive(
+      trustCertificates(this.guest, join(this.folder, machineFiles.certificates)),
+    );
+  }
+
+  /** Returns whether the stop was clean. Either way, the engine is gone afterwards. */
+  stop(timeoutMs?: number): Promise<boolean> {
+    return stopCleanly(this.engine, this.guest, this.#report, timeoutMs);
+  }
+
+  kill(): Promise<void> {
+    return forceStop(this.engine, this.#report);
+  }
+
+  /** Saves the logs, logcat and a screenshot, as far as each can still be had. */
+  async keepEvidence(folder: string): Promise<void> {
+    await mkdir(folder, { recursive: true });
+    const logcat = async (): Promise<void> => {
+      await writeFile(
+        join(folder, "logcat.txt"),
+        (await this.guest.shell("logcat -d -v threadtime")).stdout,
+      );
+    };
+    if (this.engine.child.running) {
+      const attempts = [logcat(), this.engine.screenshot(join(folder, "screen.png"))];
+      await finishesWithin(Promise.allSettled(attempts), EVIDENCE_TIMEOUT_MS);
+    }
+    await cp(join(this.folder, machineFiles.logs), folder, { recursive: true });
+  }
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from "node:crypto";
+import { constants } from "node:fs";
+import {
+  copyFile,
+  link,
+  mkdir,
+  readdir,
+  readlink,
+  rename,
+  rm,
+  symlink,
+  writeFile,
+} from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { codeOf } from "../../schemas/errors.ts";
+
+/** Shares a file that nobody writes to. Where links are not possible, it is copied. */
+export async function linkOrCopy(from: string, to: string): Promise<void> {
+  await link(from, to).catch(() => copyFile(from, to, constants.COPYFILE_FICLONE));
+}
+
+/** Makes `to` hold what `from` holds, sharing the files' storage. */
+export async function linkTree(from: string, to: string): Promise<void> {
+  await mkdir(to, { recursive: true });
+  const entries = await readdir(from, { withFileTypes: true });
+  await Promise.all(
+    entries.map(async (entry) => {
+      const [source, target] = [join(from, entry.name), join(to, entry.name)];
+      if (entry.isDirectory()) await linkTree(source, target);
+      else if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
+      else await linkOrCopy(source, target);
+    }),
+  );
+}
+
+export function remove(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true });
+}
+
+/** The names in a folder, which need not exist. */
+export function namesIn(folder: string): Promise<string[]> {
+  return readdir(folder).catch((error: unknown) => {
+    if (codeOf(error) === "ENOENT") return [];
+    throw error;
+  });
+}
+
+/** Readers see the old file or the new one, and other links to the old one keep it. */
+export async function writeJson(path: string, value: unknown): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const draft = `${path}.${randomUUID()}.tmp`;
+  await writeFile(draft, `${JSON.stringify(value, null, 2)}\n`);
+  await rename(draft, path);
+}

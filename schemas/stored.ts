@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import { DroidkilnError, messageOf } from "./errors.ts";
+import { validatorOf, type Formats } from "./validator.ts";
+
+type StoredFormat = Exclude<keyof Formats, "spec">;
+
+const NEWEST_VERSION = 1;
+
+/** Reads a file that droidkiln wrote, and checks it against its schema. */
+export function readStored<F extends StoredFormat>(format: F, path: string): Formats[F] {
+  const damaged = (cause: string): DroidkilnError =>
+    new DroidkilnError(
+      "FILE_DAMAGED",
+      `${path} is not a valid ${format}: ${cause}`,
+      (format as string) === "lock"
+        ? "Restore it from version control, or delete it and run `droidkiln lock`."
+        : "Build or import the image again.",
+    );
+  const text = new TextDecoder().decode(readFileSync(path));
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw damaged(messageOf(error));
+  }
+  const version = (value as { version?: unknown } | null)?.version;
+  if (typeof version === "number" && version > NEWEST_VERSION) {
+    throw new DroidkilnError(
+      "FORMAT_TOO_NEW",
+      `${path} has format ${version}, and this droidkiln reads up to ${NEWEST_VERSION}.`,
+      "Upgrade droidkiln.",
+    );
+  }
+  const validate = validatorOf(format);
+  if (validate(value)) return value;
+  const [problem] = validate.errors ?? [];
+  throw damaged(`${problem?.instancePath || "it"} ${problem?.message ?? ""}`);
+}
