@@ -1,0 +1,179 @@
+import { EventEmitter } from "node:events";
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { AdbGate } from "./adb-gate.ts";
+import { draw, type Picture } from "./drawing.ts";
+import { prepareData } from "./files.ts";
+import { Input } from "./input.ts";
+import { Log } from "./log.ts";
+import type { Machine, Size } from "./machine.ts";
+import { Packages } from "./packages.ts";
+import { Properties } from "./properties.ts";
+import { Screens } from "./screens.ts";
+import { Settings } from "./settings.ts";
+
+export const faultNames = [
+  ...["anr-dialog", "blank-screen", "dead-input", "drops-settings", "exits-at-start"],
+  ...["ignores-poweroff", "kernel-panic", "never-boots", "no-data-disk", "no-input-service"],
+  ...["stall", "unauthorized"],
+];
+
+const SERVICES = [
+  ...["activity", "alarm", "input", "lock_settings", "package", "phone", "power", "settings"],
+  ...["wifi", "window"],
+];
+const SERVICE_SPREAD_MS = 500;
+const STALL_AFTER_BOOT_MS = 5000;
+
+/** init and the system server in one: what outlives the framework, and the framework. */
+export class System extends EventEmitter<{ redraw: []; booted: [] }> {
+  readonly properties: Properties;
+  readonly packages: Packages;
+  readonly api: number;
+  readonly log = new Log();
+  readonly adb = new AdbGate(this);
+  readonly services = new Set<string>();
+  readonly faults = new Set<string>();
+  settings!: Settings;
+  screens!: Screens;
+  input!: Input;
+  locale = "";
+  stalled = false;
+  private readonly font: Buffer;
+  private timers: NodeJS.Timeout[] = [];
+
+  constructor(readonly machine: Machine) {
+    super();
+    prepareData(machine);
+    this.properties = new Properties(machine);
+    this.api = Number(this.properties.get("ro.build.version.sdk"));
+    this.packages = new Packages(machine, this.properties);
+    this.font = readFileSync(machine.path("/system/fonts/console.psf"));
+    this.properties.on("set", (name, value) => this.onProperty(name, value));
+    this.loadFramework();
+  }
+
+  get debuggable(): boolean {
+    return this.properties.get("ro.debuggable") === "1";
+  }
+
+  boot(): void {
+    this.log.write("I", "StandIn", "This is droidkiln's stand-in, not Android.", "main");
+    for (const fault of this.machine.faults) {
+      if (fault !== "stall") this.addFault(fault);
+      else this.once("booted", () => setTimeout(() => this.addFault(fault), STALL_AFTER_BOOT_MS));
+    }
+    this.linkTimeZone();
+    this.adb.restart();
+    this.properties.set("init.svc.adbd", "running");
+    this.startFramework();
+  }
+
+  async halt(): Promise<void> {
+    this.stopFramework();
+    await this.adb.stop();
+  }
+
+  picture(size: Size = this.screens.size, order: "rgba" | "bgra" = "rgba"): Picture {
+    return draw(this.screens.scene, size, this.font, order);
+  }
+
+  hasTimeZone(zone: string): boolean {
+    const file = this.machine.path(`/system/usr/share/zoneinfo/${zone}`);
+    return /^[\w+-]+(\/[\w+-]+)*$/.test(zone) && existsSync(file) && !existsSync(`${file}/.`);
+  }
+
+  private loadFramework(): void {
+    this.settings = new Settings(this.machine, this.faults, () => this.emit("redraw"));
+    this.screens = new Screens(this);
+    this.input = new Input(this);
+    // Zygote reads the property once, as it starts, and the user's own list overrides it.
+    this.locale =
+      this.settings.get("system", "system_locales")?.split(",")[0] ||
+      this.properties.get("persist.sys.locale") ||
+      this.properties.get("ro.product.locale");
+  }
+
+  private startFramework(): void {
+    const after = (ms: number, step: () => void) => this.timers.push(setTimeout(step, ms));
+    this.loadFramework();
+    this.properties.set("init.svc.zygote", "running");
+    this.properties.set("init.svc.bootanim", "running");
+    this.log.write("I", "SystemServer", "Entered the Android system server!");
+    this.emit("redraw");
+    if (this.faults.has("never-boots")) return;
+    if (this.faults.has("anr-dialog")) this.addFault("anr-dialog");
+    after(100, () => {
+      // Nothing clears these when the framework restarts, and users see services come after them.
+      for (const name of ["sys.boot_completed", "dev.bootcomplete", "service.bootanim.exit"]) {
+        this.properties.set(name, "1");
+      }
+      this.properties.set("init.svc.bootanim", "stopped");
+      for (const service of SERVICES) {
+        after(Math.random() * SERVICE_SPREAD_MS, () => {
+          if (service !== "input" || !this.faults.has("no-input-service"))
+            this.services.add(service);
+          if (service === "window") this.emit("redraw");
+        });
+      }
+      this.emit("booted");
+    });
+    this.timers.push(setInterval(() => this.sleepWhenIdle(), 1000));
+  }
+
+  private stopFramework(): void {
+    for (const timer of this.timers.splice(0)) clearTimeout(timer);
+    this.settings.dropPendingWrite();
+    this.services.clear();
+    this.properties.set("init.svc.zygote", "stopped");
+    this.emit("redraw");
+  }
+
+  private sleepWhenIdle(): void {
+    const timeout = Math.max(10_000, Number(this.settings.get("system", "screen_off_timeout")));
+    // Bit 0 is BATTERY_PLUGGED_AC, which is how a virtual device is powered.
+    const staysOn = Number(this.settings.get("global", "stay_on_while_plugged_in")) & 1;
+    const idle = Date.now() - this.input.lastActivity > timeout;
+    if (idle && !staysOn && this.screens.awake) this.screens.change({ awake: false });
+  }
+
+  private linkTimeZone(): void {
+    const link = this.machine.path("/dev/standin/localtime");
+    rmSync(link, { force: true });
+    const zone = this.properties.get("persist.sys.timezone");
+    if (this.hasTimeZone(zone)) symlinkSync(`/system/usr/share/zoneinfo/${zone}`, link);
+  }
+
+  private addFault(fault: string): void {
+    if (fault === "none") this.faults.clear();
+    else if (faultNames.includes(fault)) this.faults.add(fault);
+    else throw new Error(`The stand-in has no fault "${fault}". It has ${faultNames.join(", ")}.`);
+    if (fault === "kernel-panic" || fault === "exits-at-start") this.machine.crash(fault);
+    if (fault === "no-input-service") this.services.delete("input");
+    // The delay lets the setprop that asked for it return.
+    if (fault === "stall") setTimeout(() => (this.stalled = true), 500);
+    if (fault === "anr-dialog") {
+      this.log.write("E", "ActivityManager", "ANR in com.android.systemui");
+      this.screens.dialog = "anr";
+    }
+    this.emit("redraw");
+  }
+
+  private onProperty(name: string, value: string): void {
+    if (name === "debug.standin.fault") for (const fault of value.split(",")) this.addFault(fault);
+    if (name === "debug.hwui.drawing_enabled") this.emit("redraw");
+    if (name === "persist.sys.timezone") this.linkTimeZone();
+    if (name === "ctl.restart" && value === "adbd") setTimeout(() => this.adb.restart(), 50);
+    if (name.startsWith("ctl.") && value === "zygote") {
+      if (name !== "ctl.start") this.stopFramework();
+      if (name !== "ctl.stop" && this.timers.length === 0) this.startFramework();
+    }
+    if (name === "sys.powerctl" && !this.faults.has("ignores-poweroff")) {
+      const action = /^(shutdown|reboot)(,|$)/.exec(value)?.[1] as
+        "shutdown" | "reboot" | undefined;
+      if (!action) return;
+      // init kills the system server without asking it to write anything (init/reboot.cpp).
+      this.stopFramework();
+      setTimeout(() => this.machine.power(action), 50);
+    }
+  }
+}
