@@ -5,13 +5,23 @@ import { MIB } from "../../../schemas/sizes.ts";
 
 export type Algorithm = "sha1" | "sha256";
 
+export interface GrowingFile {
+  /** Waits for the bytes. Gives fewer only at the end of the file. */
+  read(position: number, length: number): Promise<Buffer>;
+}
+
+export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
+  return buffer.subarray(0, bytesRead);
+}
+
 /** The file of a download under way. It hashes what it holds, and can be read while it grows. */
-export class PartialFile {
+export class PartialFile implements GrowingFile {
   size = 0;
-  /** How often its content has been thrown away. */
-  restarts = 0;
+  /** Some content has been thrown away. */
+  restarted = false;
   private hashes = new Map<Algorithm, Hash>();
-  private ended = false;
+  private outcome?: "complete" | "failed";
   private readonly changes = new EventEmitter();
 
   private constructor(private readonly file: FileHandle) {}
@@ -44,23 +54,30 @@ export class PartialFile {
   }
 
   async restart(): Promise<void> {
-    if (this.size > 0) this.restarts += 1;
+    this.restarted ||= this.size > 0;
     this.size = 0;
     for (const algorithm of this.hashes.keys()) this.hashes.set(algorithm, createHash(algorithm));
     this.changes.emit("change");
-    await this.file.truncate(0);
+    // After any truncation, ext4 writes the whole file out on close.
+    if ((await this.file.stat()).size > 0) await this.file.truncate(0);
   }
 
   digest(algorithm: Algorithm): string | undefined {
     return this.hashes.get(algorithm)?.copy().digest("hex");
   }
 
-  /** Waits until the file is longer than `position`. False if it never will be, or has restarted. */
-  async grownPast(position: number): Promise<boolean> {
-    while (this.size <= position && !this.ended && this.restarts === 0) {
+  async read(position: number, length: number): Promise<Buffer> {
+    const isSpoiled = (): boolean => this.restarted || this.outcome === "failed";
+    while (this.size < position + length && !this.outcome && !isSpoiled()) {
       await once(this.changes, "change");
     }
-    return this.size > position && this.restarts === 0;
+    if (isSpoiled()) throw new Error("The download has failed or started again.");
+    return readAt(this.file, position, length);
+  }
+
+  end(outcome: "complete" | "failed"): void {
+    this.outcome = outcome;
+    this.changes.emit("change");
   }
 
   /** Makes the content safe from a power cut. */
@@ -68,9 +85,7 @@ export class PartialFile {
     return this.file.datasync();
   }
 
-  async close(): Promise<void> {
-    this.ended = true;
-    this.changes.emit("change");
-    await this.file.close();
+  close(): Promise<void> {
+    return this.file.close();
   }
 }

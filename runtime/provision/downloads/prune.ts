@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, parse } from "node:path";
+import type { Layout } from "./layout.ts";
 
 /** The regular files at or under a path. Links are not followed. */
 async function filesAt(path: string): Promise<Stats[]> {
@@ -17,15 +18,15 @@ export interface PruneOptions {
 
 /** Removes each entry, file or tree, that is not leased and has no hard link from outside. */
 export async function pruneEntries(
-  { shelves, trash }: { shelves: string[]; trash: string },
+  layout: Layout,
   leased: ReadonlySet<string>,
   { dryRun }: PruneOptions,
 ): Promise<number> {
   const entries: { path: string; files: Stats[] }[] = [];
-  for (const shelf of shelves) {
+  for (const shelf of layout.shelves) {
     for (const name of await readdir(shelf)) {
       const path = join(shelf, name);
-      if (!leased.has(name)) entries.push({ path, files: await filesAt(path) });
+      if (!leased.has(parse(name).name)) entries.push({ path, files: await filesAt(path) });
     }
   }
   // One file may be in the store under two checksums.
@@ -35,6 +36,7 @@ export async function pruneEntries(
   }
   const unused = entries.filter(({ files }) => files.every((f) => f.nlink === ownLinks.get(f.ino)));
   if (!dryRun) {
+    const trash = layout.path("trash");
     await rm(trash, { recursive: true, force: true });
     for (const { path } of unused) {
       // A tree must not be left half there under a name that says it is whole.

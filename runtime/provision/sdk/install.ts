@@ -1,0 +1,87 @@
+import {
+  constants,
+  copyFile,
+  link,
+  mkdir,
+  readdir,
+  readlink,
+  rm,
+  symlink,
+  writeFile,
+} from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
+import type { SdkLock } from "../../../schemas/generated/sdk.ts";
+import schema from "../../../schemas/sdk.schema.json" with { type: "json" };
+import type { Unpacking } from "../downloads/job.ts";
+import type { DownloadStore } from "../downloads/store.ts";
+import { packageXml } from "./package-xml.ts";
+import { ZipUnpacker } from "./zip/unpacker.ts";
+
+const unpacking: Unpacking = {
+  create: (scratch, { url }) => new ZipUnpacker(scratch, url),
+  expansion: 2.5,
+};
+
+const { SdkPackage, SdkLicense } = schema.definitions;
+
+function safeName(name: string, { pattern }: { pattern: string }): string {
+  if (new RegExp(pattern).test(name)) return name;
+  const message = `The lock names ${JSON.stringify(name)}, which cannot be a file's name.`;
+  throw new DroidkilnError("LOCK_INVALID", message, "Check any mirror, then run `droidkiln lock`.");
+}
+
+/** Where a package lives, relative to the SDK's root. */
+export function packageFolder(path: string): string {
+  return safeName(path, SdkPackage.properties.path).replaceAll(";", "/");
+}
+
+async function linkOrCopy(from: string, to: string): Promise<void> {
+  try {
+    await link(from, to);
+  } catch (error) {
+    if (!["EXDEV", "EPERM", "EMLINK"].includes(codeOf(error) ?? "")) throw error;
+    await copyFile(from, to, constants.COPYFILE_FICLONE);
+  }
+}
+
+async function linkTree(from: string, to: string): Promise<void> {
+  await mkdir(to, { recursive: true });
+  const children = (await readdir(from, { withFileTypes: true })).map(async (child) => {
+    const [source, target] = [join(from, child.name), join(to, child.name)];
+    if (child.isDirectory()) await linkTree(source, target);
+    else if (child.isSymbolicLink()) await symlink(await readlink(source), target);
+    else await linkOrCopy(source, target);
+  });
+  await Promise.all(children);
+}
+
+/**
+ * Fills `folder` as sdkmanager would, with read-only hard links into the store. It records the
+ * lock's licences as accepted, so call it only once the user has accepted them.
+ */
+export async function installSdk(
+  { packages, licenses }: SdkLock,
+  folder: string,
+  { store }: { store: DownloadStore },
+): Promise<void> {
+  const places = packages.map((sdkPackage) => ({
+    sdkPackage,
+    target: join(folder, packageFolder(sdkPackage.path)),
+  }));
+  await store.unpackAll(packages, unpacking, async (trees) => {
+    for (const [index, { sdkPackage, target }] of places.entries()) {
+      await rm(target, { recursive: true, force: true });
+      await linkTree(trees[index] ?? "", target);
+      // An archive may bring its own, which is shared and must not be written through.
+      await rm(join(target, "package.xml"), { force: true });
+      await writeFile(join(target, "package.xml"), packageXml(sdkPackage));
+    }
+  });
+  // Some emulator releases take a folder for an SDK only if it has platforms/.
+  for (const name of ["licenses", "platforms"])
+    await mkdir(join(folder, name), { recursive: true });
+  for (const { id, hash } of licenses) {
+    await writeFile(join(folder, "licenses", safeName(id, SdkLicense.properties.id)), `\n${hash}`);
+  }
+}

@@ -1,0 +1,148 @@
+import { closest } from "fastest-levenshtein";
+import { DroidkilnError } from "../../../schemas/errors.ts";
+import type { SdkLock, SdkPackage } from "../../../schemas/generated/sdk.ts";
+import type { Mirror } from "../../../schemas/mirrors.ts";
+import { fetchCatalog } from "./catalog.ts";
+import {
+  choose,
+  describeOffers,
+  isRunnableSystem,
+  isWithin,
+  newestFirst,
+  parseWish,
+  systemAlternatives,
+  type Wish,
+} from "./choose.ts";
+import { type Channel, licenseHash, type Offer } from "./manifest.ts";
+import { compareRevisions } from "./revision.ts";
+
+export type { Channel, SdkLock };
+
+export interface SdkRequest {
+  /** Such as `system-images;android-35;google_apis;x86_64`, perhaps with `@REVISION`. */
+  system: string;
+  /** More packages, each perhaps with `@REVISION`. */
+  packages?: readonly string[];
+  emulatorVersion?: string;
+  /** @default "stable" */
+  channel?: Channel;
+  /** Of the host that will run the emulator, as Node or uname spells it. @default "x64" */
+  hostArch?: string;
+}
+
+export function requireEmulatorHost(arch: string): void {
+  if (["x64", "x86_64", "amd64"].includes(arch)) return;
+  throw new DroidkilnError(
+    "HOST_UNSUPPORTED",
+    `Google publishes no emulator for Linux on ${arch}.`,
+    "Use an x86-64 host, or a system that QEMU runs anywhere: `system: android-x86-9` or `bliss-16`.",
+  );
+}
+
+function requireRunnable(system: Offer, catalog: Offer[]): void {
+  if (isRunnableSystem(system)) return;
+  const { path, details } = system.package;
+  throw new DroidkilnError(
+    "SDK_SYSTEM_UNSUPPORTED",
+    details.type === "sysImg"
+      ? `${path} cannot run: the Linux emulator needs an x86_64 or x86 image.`
+      : `${path} is not a system image.`,
+    systemAlternatives(path, catalog),
+  );
+}
+
+/** One wish a package, in order. A pin outranks a bare mention. */
+function mergeWishes(wishes: Wish[]): Wish[] {
+  const pins = new Map<string, string | undefined>();
+  for (const { path, pin } of wishes) {
+    const earlier = pins.get(path);
+    if (earlier && pin && earlier !== pin) {
+      const message = `${path} is pinned to both ${earlier} and ${pin}.`;
+      throw new DroidkilnError("SDK_CONFLICT", message, "Remove one of the pins.");
+    }
+    pins.set(path, pin ?? earlier);
+  }
+  return [...pins].map(([path, pin]) => ({ path, pin }));
+}
+
+function requireMinimum(
+  user: SdkPackage,
+  used: SdkPackage,
+  minimum: string,
+  catalog: Offer[],
+): void {
+  const suffices = ({ revision }: SdkPackage): boolean => compareRevisions(revision, minimum) >= 0;
+  if (suffices(used)) return;
+  const enough = catalog.filter(
+    (offer) => offer.package.path === used.path && suffices(offer.package),
+  );
+  throw new DroidkilnError(
+    "SDK_CONFLICT",
+    `${user.path} needs ${used.path} ${minimum} or newer, not ${used.revision}.`,
+    enough.length > 0
+      ? `Pin ${used.path} to one of: ${describeOffers(enough)}.`
+      : `No such ${used.path} is on offer; choose an older package.`,
+  );
+}
+
+/** Pins the system image, the emulator, platform-tools, `packages` and all that they depend on. */
+export async function resolveSdk(
+  request: SdkRequest,
+  mirrors: readonly Mirror[],
+): Promise<SdkLock> {
+  const { packages = [], channel = "stable", hostArch = "x64" } = request;
+  requireEmulatorHost(hostArch);
+  const system = parseWish(request.system);
+  const wishes = mergeWishes([
+    system,
+    { path: "emulator", pin: request.emulatorVersion },
+    { path: "platform-tools" },
+    ...packages.map(parseWish),
+  ]);
+  const catalog = await fetchCatalog(mirrors);
+  requireRunnable(choose(system, channel, catalog), catalog);
+  const chosen = new Map(wishes.map((wish) => [wish.path, choose(wish, channel, catalog)]));
+  // A map's iterator also visits what is added meanwhile.
+  for (const offer of chosen.values()) {
+    for (const { path, minRevision = "0" } of offer.package.dependencies ?? []) {
+      const dependency = chosen.get(path) ?? choose({ path }, channel, catalog);
+      chosen.set(path, dependency);
+      requireMinimum(offer.package, dependency.package, minRevision, catalog);
+    }
+  }
+  const offers = [...chosen.values()];
+  const texts = new Map(offers.map((offer) => [offer.package.license, offer.licenseText]));
+  return {
+    packages: offers.map((offer) => offer.package),
+    licenses: [...texts].sort().map(([id, text]) => ({ id, hash: licenseHash(text) })),
+  };
+}
+
+/** The system images that the emulator can run, newest Android first. */
+export async function listSystems(
+  mirrors: readonly Mirror[],
+  { channel = "stable" }: { channel?: Channel } = {},
+): Promise<SdkPackage[]> {
+  const offers = (await fetchCatalog(mirrors)).filter(
+    (offer) => isRunnableSystem(offer) && isWithin(offer, channel) && !offer.obsolete,
+  );
+  const byPath = new Map(
+    newestFirst(offers)
+      .reverse()
+      .map((o) => [o.package.path, o.package]),
+  );
+  const level = ({ details }: SdkPackage): number => parseFloat(details.apiLevel ?? "0");
+  return [...byPath.values()].sort((a, b) => level(b) - level(a) || (a.path < b.path ? -1 : 1));
+}
+
+export async function licenseText(id: string, mirrors: readonly Mirror[]): Promise<string> {
+  const catalog = await fetchCatalog(mirrors);
+  const offer = catalog.find((candidate) => candidate.package.license === id);
+  if (offer) return offer.licenseText;
+  const ids = catalog.map((candidate) => candidate.package.license);
+  throw new DroidkilnError(
+    "LICENSE_UNKNOWN",
+    `No SDK package has the licence ${id}.`,
+    `Did you mean ${closest(id, ids)}?`,
+  );
+}
