@@ -1,24 +1,24 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { findProgram } from "./find-program.ts";
+import { askForSudo, runInForeground } from "./terminal.ts";
 
-/** In the order of looking: Termux has an apt-get too. */
-const managers = {
-  pkg: { install: ["install", "-y"] },
-  "apt-get": { install: ["install", "-y", "--no-install-recommends"] },
-  dnf: { install: ["install", "-y"] },
-  pacman: { install: ["-S", "--needed", "--noconfirm"] },
+const installArguments = {
+  "apt-get": ["install", "-y", "--no-install-recommends"],
+  dnf: ["install", "-y"],
+  pacman: ["-S", "--needed", "--noconfirm"],
+  pkg: ["install", "-y"],
 };
-export type Manager = keyof typeof managers;
+type Manager = keyof typeof installArguments;
 
-/**
- * Maps a program, or the absolute path of a file, to its package: one name for Debian and Ubuntu,
- * or a name for each package manager.
- */
-export type Needs = Record<string, string | Partial<Record<Manager, string>>>;
+export interface Package extends Partial<Record<Manager, string>> {
+  /** Services that Debian would start and leave listening, though we only want the program. */
+  unwantedUnits?: string[];
+}
+
+/** Maps a program, or a file's absolute path, to its package. A bare name is Debian's. */
+export type Needs = Record<string, string | Package>;
 
 function everywhere(name: string): Record<Manager, string> {
   return { "apt-get": name, dnf: name, pacman: name, pkg: name };
@@ -57,58 +57,53 @@ function findManager(): Manager | undefined {
 function installSteps(missing: Needs): string[][] | undefined {
   const manager = findManager();
   if (!manager) return undefined;
-  const names = Object.values(missing).map(
-    (entry) => (typeof entry === "string" ? { "apt-get": entry } : entry)[manager],
+  const packages = Object.values(missing).map((entry): Package =>
+    typeof entry === "string" ? { "apt-get": entry } : entry,
   );
+  const names = packages.map((entry) => entry[manager]);
   if (!names.every((name) => name !== undefined)) return undefined;
-  const sudo = manager === "pkg" || process.getuid?.() === 0 ? [] : ["sudo"];
-  const install = [...sudo, manager, ...managers[manager].install, ...new Set(names)];
-  return manager === "apt-get" ? [[...sudo, manager, "update"], install] : [install];
+  const install = [manager, ...installArguments[manager], ...new Set(names)];
+  if (manager !== "apt-get") return [install];
+  const units = findProgram("systemctl") ? packages.flatMap((p) => p.unwantedUnits ?? []) : [];
+  const disable = units.length > 0 ? [["systemctl", "disable", "--now", ...units]] : [];
+  return [[manager, "update"], install, ...disable];
+}
+
+function needsSudo(): boolean {
+  return process.platform !== "android" && process.getuid?.() !== 0;
 }
 
 /** A line for the user to run, or nothing if the packages' names are not known for this system. */
 export function installCommand(missing: Needs): string | undefined {
   return installSteps(missing)
-    ?.map((step) => step.join(" "))
+    ?.map((step) => (needsSudo() ? "sudo " : "") + step.join(" "))
     .join(" && ");
 }
 
-async function maySudo(): Promise<boolean> {
-  const { confirm } = await import("@clack/prompts");
-  return (await confirm({ message: "Run that with sudo?", output: process.stderr })) === true;
-}
-
-async function succeeds([program = "", ...args]: string[]): Promise<boolean> {
-  const child = spawn(program, args, { stdio: ["ignore", 2, 2], timeout: 3_600_000 });
-  const [status] = (await once(child, "exit").catch(() => [1])) as [number | null];
-  return status === 0;
-}
-
-/** Installs what is missing. On a terminal it asks before sudo; elsewhere sudo may not prompt. */
+/** Installs what is missing, and says so. */
 export async function installPackages(needs: Needs, say: (line: string) => void): Promise<void> {
+  const lacking = (): string => Object.keys(missingPrograms(needs)).join(", ");
+  if (lacking() === "") return;
   const missing = missingPrograms(needs);
-  const names = Object.keys(missing).join(", ");
-  if (names === "") return;
-  const command = installCommand(missing);
+  const [steps, command] = [installSteps(missing), installCommand(missing)];
   const failure = (cause: string): DroidkilnError =>
     new DroidkilnError(
       "PROGRAM_MISSING",
-      `This machine lacks ${Object.keys(missingPrograms(needs)).join(", ")}, and ${cause}.`,
+      `This machine lacks ${lacking()}, and ${cause}.`,
       command ? `Run \`${command}\`, then try again.` : "Install them, then try again.",
     );
-  const steps = installSteps(missing);
-  if (!steps || !command) throw failure("their packages are not known for this system");
+  if (!steps || !command) throw failure("no package is known for this system");
 
-  say(`This machine lacks ${names}. To install: ${command}`);
-  const needsSudo = command.startsWith("sudo ");
-  if (needsSudo && !findProgram("sudo")) throw failure("it has no sudo");
-  if (needsSudo && process.stdin.isTTY && !(await maySudo())) throw failure("sudo was declined");
-  const sudo = needsSudo ? ["sudo", ...(process.stdin.isTTY ? [] : ["--non-interactive"])] : [];
+  say(`This machine lacks ${lacking()}. To install:\n  ${command}`);
+  const sudo = needsSudo() ? await askForSudo("Run that with sudo?") : [];
+  if (!sudo) throw failure("sudo is not available or was declined");
+  const quiet = ["env", "DEBIAN_FRONTEND=noninteractive"];
+  // Only the result counts: one stale source fails an update, yet the packages come from another.
   for (const step of steps) {
-    const words = step.slice(needsSudo ? 1 : 0);
-    const done = await succeeds([...sudo, "env", "DEBIAN_FRONTEND=noninteractive", ...words]);
-    // One stale source fails an update, while the packages may well come from another.
-    if (!done && step === steps.at(-1)) throw failure("installing them failed");
+    await runInForeground([...sudo, ...quiet, ...step], {
+      stdio: ["ignore", 2, 2],
+      timeout: 3_600_000,
+    });
   }
-  if (Object.keys(missingPrograms(needs)).length > 0) throw failure("the packages did not help");
+  if (lacking() !== "") throw failure("installing failed");
 }

@@ -21,7 +21,8 @@ import { readFileSync } from "node:fs";
 
 const config = new pulumi.Config("contract");
 const { crash, ...args } = JSON.parse(readFileSync("../command.json", "utf8"));
-if (crash) throw new Error(crash);
+// On Node 20 the runner takes half a minute to colour a stack trace.
+if (crash) throw Object.assign(new pulumi.RunError(crash), { stack: undefined });
 const Command = args.connection ? remote.Command : local.Command;
 const command = new Command("it", { stdin: config.getSecret("secret"), ...args });
 export const { stdout, stderr, stdin } = command;

@@ -2,8 +2,12 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { promisify } from "node:util";
-import ssh2, { type Client, type ConnectConfig, type ServerHostKeyAlgorithm } from "ssh2";
+import ssh2, {
+  type Client,
+  type ClientChannel,
+  type ConnectConfig,
+  type ServerHostKeyAlgorithm,
+} from "ssh2";
 import type { Connection } from "./command-inputs.ts";
 import { collectOutput, previousOutput, type Output, type Step } from "./command-output.ts";
 
@@ -78,10 +82,16 @@ async function dial(connection: Connection, { signal, status }: Step): Promise<C
   }
 }
 
+function exec(client: Client, script: string, env: Record<string, string>) {
+  return new Promise<ClientChannel>((resolve, reject) => {
+    client.exec(script, { env }, (error, channel) => (error ? reject(error) : resolve(channel)));
+  });
+}
+
 /** ssh2 does not report a variable that sshd refuses, as Go's client does, so we look for it. */
 async function refusedVariables(client: Client, env: Record<string, string>): Promise<string[]> {
   if (Object.keys(env).length === 0) return [];
-  const channel = await promisify(client.exec.bind(client))("env -0", { env });
+  const channel = await exec(client, "env -0", env);
   const present = Buffer.concat(await channel.toArray())
     .toString()
     .split("\0");
@@ -100,7 +110,7 @@ export async function runRemote(step: Step, connection: Connection): Promise<Out
       }
       step.warn(`Unable to set '${name}': the SSH server's AcceptEnv does not allow it.`);
     }
-    const channel = await promisify(client.exec.bind(client))(script, { env });
+    const channel = await exec(client, script, env);
     channel.end(state.stdin ?? "");
     const ended = once(channel, "close").then(([status, killer]) => {
       if (killer) return `Process exited from signal ${killer.replace(/^SIG/, "")}`;

@@ -19,9 +19,9 @@ const day = 24 * 3_600_000;
 const officialOnly = () => process.env.DROIDKILN_OFFICIAL_PLUGINS === "1";
 
 /** The plugins on PATH that are stand-ins. */
-export function standInsOnPath(): Plugin[] {
+export function standInsOnPath(searchPath?: string): Plugin[] {
   const plugins = Object.keys(sources) as Plugin[];
-  return plugins.filter((name) => findProgram(name)?.includes("/stand-in/plugins/"));
+  return plugins.filter((name) => findProgram(name, searchPath)?.includes("/stand-in/plugins/"));
 }
 
 /** Bundles a plugin into a folder of its own, so that either can go on PATH without the other. */
@@ -85,7 +85,5 @@ export async function pulumiFolders(say: (line: string) => void): Promise<string
       "Put an official release of Pulumi on PATH: https://www.pulumi.com/docs/install/",
     );
   }
-  if (missing.length > 0)
-    say(`Not the official plugins: using stand-ins for ${missing.join(", ")}.`);
   return [...(await Promise.all(missing.map(bundle))), pulumi.binDir];
 }

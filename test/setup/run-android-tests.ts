@@ -1,0 +1,21 @@
+// `npm run test:android [-- VITEST ARGS]`: the end-to-end tests against real Android and Pulumi's
+// official plugins. It downloads gigabytes, and uses the machine's own network.
+import { delimiter } from "node:path";
+import { installPackages } from "../../scripts/setup/system-packages.ts";
+import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
+import { pulumiFolders } from "../stand-in/pulumi/plugins.ts";
+import { droidkilnFolder } from "./droidkiln-command.ts";
+import { testPackages } from "./packages.ts";
+import { withScratchState } from "./scratch.ts";
+
+await main(async (args) => {
+  process.env.DROIDKILN_OFFICIAL_PLUGINS = "1";
+  await installPackages(testPackages, say);
+  const folders = [await droidkilnFolder(), ...(await pulumiFolders(say))];
+  const PATH = [...folders, process.env.PATH].join(delimiter);
+  return withScratchState((env) =>
+    runInForeground(["vitest", "run", "--project", "e2e", ...args], {
+      env: { ...env, PATH, DROIDKILN_TEST_ANDROID: "1" },
+    }),
+  );
+});

@@ -1,0 +1,28 @@
+// `npm test [-- VITEST ARGS]`: sets this machine up, lints, and runs the tests with no network.
+import { scriptCommand } from "../../scripts/setup/checkout.ts";
+import { installPackages } from "../../scripts/setup/system-packages.ts";
+import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
+import { prepareStandIn } from "../stand-in/environment.ts";
+import { standInPackages } from "../stand-in/packages.ts";
+import { privateNetwork } from "./namespace.ts";
+import { testPackages } from "./packages.ts";
+import { withScratchState } from "./scratch.ts";
+
+await main(async (args) => {
+  await installPackages({ ...standInPackages, ...testPackages }, say);
+  await prepareStandIn();
+  if (args.length === 0) {
+    const status = await runInForeground(["npm", "run", "lint"]);
+    if (status !== 0) return status;
+  }
+  const command = [
+    ...(await privateNetwork()),
+    ...scriptCommand("test/stand-in/run.ts"),
+    ...["vitest", "run", ...args],
+  ];
+  return withScratchState((env) => {
+    // No proxy can be reached from the namespace.
+    const kept = Object.entries(env).filter(([name]) => !/^(\w+_proxy|INIT_CWD)$/i.test(name));
+    return runInForeground(command, { env: Object.fromEntries(kept) });
+  });
+});
