@@ -4,14 +4,15 @@ import type { EngineName, Machine } from "../../schemas/generated/machine.ts";
 import { readStored } from "../../schemas/stored.ts";
 import { generateAdbKey } from "../android/adb-key.ts";
 import { namesIn, writeJson } from "../host/files.ts";
+import { emulatorEngine } from "./emulator/index.ts";
 import type { Engine, Sharing } from "./engine.ts";
 import { machineFiles } from "./machine-files.ts";
 import { qemuEngine } from "./qemu/index.ts";
 
-const engines: Partial<Record<EngineName, Engine>> = { qemu: qemuEngine };
+const engines: Record<EngineName, Engine> = { qemu: qemuEngine, emulator: emulatorEngine };
 
 export function engineOf(machine: Machine): Engine {
-  return engines[machine.engine] as Engine;
+  return engines[machine.engine];
 }
 
 export function readMachine(folder: string): Machine {

@@ -1,18 +1,9 @@
-import {
-  constants,
-  copyFile,
-  link,
-  mkdir,
-  readdir,
-  readlink,
-  rm,
-  symlink,
-  writeFile,
-} from "node:fs/promises";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
+import { DroidkilnError } from "../../../schemas/errors.ts";
 import type { SdkLock } from "../../../schemas/generated/sdk.ts";
 import schema from "../../../schemas/sdk.schema.json" with { type: "json" };
+import { linkTree } from "../../host/files.ts";
 import type { Unpacking } from "../downloads/job.ts";
 import type { DownloadStore } from "../downloads/store.ts";
 import { packageXml } from "./package-xml.ts";
@@ -34,26 +25,6 @@ function safeName(name: string, { pattern }: { pattern: string }): string {
 /** Where a package lives, relative to the SDK's root. */
 export function packageFolder(path: string): string {
   return safeName(path, SdkPackage.properties.path).replaceAll(";", "/");
-}
-
-async function linkOrCopy(from: string, to: string): Promise<void> {
-  try {
-    await link(from, to);
-  } catch (error) {
-    if (!["EXDEV", "EPERM", "EMLINK"].includes(codeOf(error) ?? "")) throw error;
-    await copyFile(from, to, constants.COPYFILE_FICLONE);
-  }
-}
-
-async function linkTree(from: string, to: string): Promise<void> {
-  await mkdir(to, { recursive: true });
-  const children = (await readdir(from, { withFileTypes: true })).map(async (child) => {
-    const [source, target] = [join(from, child.name), join(to, child.name)];
-    if (child.isDirectory()) await linkTree(source, target);
-    else if (child.isSymbolicLink()) await symlink(await readlink(source), target);
-    else await linkOrCopy(source, target);
-  });
-  await Promise.all(children);
 }
 
 /**

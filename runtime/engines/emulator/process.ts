@@ -1,0 +1,105 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { DroidkilnError } from "../../../schemas/errors.ts";
+import type { Machine } from "../../../schemas/generated/machine.ts";
+import type { Guest } from "../../android/guest.ts";
+import { type Child, lastLinesOf } from "../../host/child.ts";
+import { finishesWithin, pollUntil } from "../../host/deadline.ts";
+import type { EngineProcess } from "../engine.ts";
+import { engineExited } from "../errors.ts";
+import { usesKvm } from "./command-line.ts";
+import { Controller } from "./controller.ts";
+import { parseDiscovery } from "./ini.ts";
+import type { Ports } from "./ports.ts";
+
+/** On a first boot it makes the data disk before it opens any port. */
+const START_TIMEOUT_MS = 300_000;
+const GUEST_POWER_OFF_MS = 15_000;
+
+export interface Started {
+  machine: Machine;
+  version: string;
+  child: Child;
+  ports: Ports;
+  logFile: string;
+  discoveryFile: string;
+  /** Settles when the emulator has exited and all that it left is gone. */
+  cleanedUp: Promise<void>;
+}
+
+export class EmulatorProcess implements EngineProcess {
+  readonly child: Child;
+  readonly description: string;
+  readonly acceleration: "kvm" | "tcg";
+  readonly adbPort: number;
+  readonly #started: Started;
+  #token: string | undefined;
+  #ending: "powered off" | "forced" | undefined;
+
+  constructor(started: Started) {
+    this.#started = started;
+    this.child = started.child;
+    this.description = `Android Emulator ${started.version}`;
+    this.acceleration = usesKvm(started.machine) ? "kvm" : "tcg";
+    this.adbPort = started.ports.adb;
+  }
+
+  get controller(): Controller {
+    return new Controller(this.#started.ports.grpc, this.#token ?? "");
+  }
+
+  /** The discovery file shows that the ports are this emulator's own. */
+  async waitForPorts(): Promise<void> {
+    await pollUntil(async () => {
+      const text = await readFile(this.#started.discoveryFile, "utf8").catch(() => "");
+      this.#token = parseDiscovery(text).get("grpc.token");
+      return this.#token !== undefined || !this.child.running;
+    }, START_TIMEOUT_MS);
+    if (this.#token !== undefined) return;
+    const isStuck = this.child.running;
+    this.child.process.kill("SIGKILL");
+    await this.#started.cleanedUp;
+    const lines = await this.lastLines();
+    if (!isStuck) throw engineExited(this.description, await this.child.exited, lines);
+    throw new DroidkilnError(
+      "BOOT_TIMEOUT",
+      `${this.description} opened no port in ${START_TIMEOUT_MS / 1000} s. Its last lines:\n${lines}`,
+      "Check the host's load and disk, and the spec's raw flags.",
+    );
+  }
+
+  /** The fatal line is often followed by pages of teardown. */
+  async lastLines(): Promise<string> {
+    const tail = this.child.lastLines();
+    const log = await readFile(this.#started.logFile, "utf8").catch(() => "");
+    const errors = lastLinesOf((log.match(/^.*\b(FATAL|PANIC|ERROR)\b.*$/gm) ?? []).join("\n"), 5);
+    return [...errors.split("\n").filter((line) => !tail.includes(line)), tail].join("\n");
+  }
+
+  async afterBoot(guest: Guest): Promise<void> {
+    if (this.#started.machine.system.drawing) return;
+    await guest.run(["setprop", "debug.hwui.drawing_enabled", "1"]);
+  }
+
+  async screenshot(path: string): Promise<void> {
+    await writeFile(path, await this.controller.screenshot());
+  }
+
+  /** Only Android's own shutdown saves what its services still hold in memory. */
+  async powerOff(guest: Guest): Promise<void> {
+    this.#ending ??= "powered off";
+    guest.run(["reboot", "-p"]).catch(() => undefined);
+    if (await finishesWithin(this.child.exited, GUEST_POWER_OFF_MS * guest.patience)) return;
+    // The guest is synced, and this is how Google's own tools end an emulator.
+    await this.controller.shutDown();
+  }
+
+  async quit(): Promise<void> {
+    this.#ending = "forced";
+    await this.controller.shutDown();
+  }
+
+  async finish(): Promise<boolean> {
+    await this.#started.cleanedUp;
+    return this.#ending === "powered off" && this.child.process.exitCode === 0;
+  }
+}
