@@ -12,6 +12,7 @@ import { buildIso } from "./iso/build.ts";
 import { startMirror } from "./mirror.ts";
 import { standInPackages } from "./packages.ts";
 import { pulumiFolders, standInsOnPath } from "./pulumi/plugins.ts";
+import { buildSdkRepository } from "./sdk/build.ts";
 
 const origin = "https://stand-in.invalid/";
 
@@ -47,6 +48,7 @@ export async function prepareStandIn(): Promise<StandIn> {
     "android-x86.iso": await buildIso(cache, "android-x86"),
     "bliss.iso": await buildIso(cache, "bliss"),
   };
+  await buildSdkRepository(cache);
   const hashes = await Promise.all(Object.values(isos).map(sha256Of));
   // A new ISO gets a new folder, so that no old lock file lies beside its spec.
   const folder = cachePath("stand-in", "served", hashes.map((hash) => hash.slice(0, 12)).join("-"));

@@ -6,6 +6,6 @@ export const standInPackages: Record<string, string> = {
   xorriso: "xorriso",
   cpio: "cpio",
   xz: "xz-utils",
-  zstd: "zstd",
   zip: "zip",
+  unzip: "unzip",
 };

@@ -10,7 +10,8 @@ long map_file(long fd, long size);
 __asm__(
   ".text\n.globl _start, call, map_file\n"
   "_start: mov (%rsp), %rdi; lea 8(%rsp), %rsi; call run\n"
-  "call: mov %rdi, %rax; mov %rsi, %rdi; mov %rdx, %rsi; mov %rcx, %rdx; syscall; ret\n"
+  "call: mov %rdi, %rax; mov %rsi, %rdi; mov %rdx, %rsi; mov %rcx, %rdx\n"
+  "  mov $0, %r10; mov $0, %r8; syscall; ret\n"
   "map_file: mov %rdi, %r8; mov $9, %rax; mov $0, %rdi; mov $3, %rdx; mov $1, %r10; mov $0, %r9\n"
   "  syscall; ret\n");
 

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { copyFile, cp, readdir, readFile, rm } from "node:fs/promises";
+import { copyFile, cp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { run } from "../../../runtime/host/run.ts";
-import { cached, defaultCacheDir, sourcePath, sourcesOf } from "../android/build/cache.ts";
+import { cached, defaultCacheDir, sourcesOf } from "../android/build/cache.ts";
 import { copyProgram, debianRoot, put } from "../android/build/debian.ts";
 import * as tree from "../android/build/tree.ts";
 import { copyModules } from "./modules.ts";
@@ -14,9 +14,6 @@ const DISK_MODULES = ["virtio_blk", "isofs", "loop", "squashfs", "crc32c_generic
 const DEVICE_MODULES = ["xhci_pci", "hid_generic", "usbhid", "evdev", "button", "virtio_net"];
 /** Debian's Node reads these parts of itself from files. */
 const NODE_PARTS = ["acorn", "acorn-walk", "cjs-module-lexer", "minimatch", "undici"];
-
-const copySource = async (source: string, file: string) =>
-  put(file, await readFile(sourcePath(source)), 0o755);
 
 async function packCpio(folder: string, file: string): Promise<void> {
   const input = (await readdir(folder, { recursive: true, withFileTypes: true }))
@@ -30,7 +27,7 @@ async function packCpio(folder: string, file: string): Promise<void> {
 async function layOutAndroid(debian: string, layout: Layout, root: string, system: string) {
   await tree.layOutRoot(root);
   await tree.layOutSystem(debian, system);
-  await copySource("iso/init.sh", join(root, "init"));
+  await tree.copySource("iso/init.sh", join(root, "init"));
   const own = join(system, "standin");
   for (const name of ["node", "tcc"])
     await copyProgram(debian, `usr/bin/${name}`, join(own, name), system);
@@ -38,7 +35,7 @@ async function layOutAndroid(debian: string, layout: Layout, root: string, syste
     await cp(join(debian, part), join(system, part), { recursive: true, verbatimSymlinks: true });
   }
   for (const source of ["android/client.c", "android/syscall.h", "iso/vga.c", "iso/lease.sh"]) {
-    await copySource(source, join(own, source.replace(/.*\//, "")));
+    await tree.copySource(source, join(own, source.replace(/.*\//, "")));
   }
   await tree.bundle("iso/guest.ts", join(own, "guest.cjs"));
 
@@ -78,7 +75,7 @@ async function assemble(debian: string, layout: Layout, work: string, iso: strin
     "tmp",
   ]);
   await copyProgram(debian, "usr/bin/busybox", join(initrd, "bin/busybox"), initrd);
-  await copySource("iso/initrd-init.sh", join(initrd, "init"));
+  await tree.copySource("iso/initrd-init.sh", join(initrd, "init"));
   await put(join(initrd, "layout"), `${layout}\n`);
   // Whatever the builder's umask, the guest's shell user must be able to read all this.
   await run("chmod", ["-R", "u+w,go=rX", work]);

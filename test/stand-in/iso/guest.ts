@@ -65,7 +65,7 @@ const machine: Machine = {
   startAdbd(uid) {
     const env = { ...environment, ADBD_PORT: String(ADBD_PORT) };
     const child = spawn("/system/bin/adbd", { uid, gid: uid, env, cwd: "/", stdio: "ignore" });
-    return whenListening(child, { host: "127.0.0.1", port: ADBD_PORT }, "SIGKILL");
+    return whenListening(child, { host: "127.0.0.1", port: ADBD_PORT });
   },
   power(action) {
     say(`init: ${action === "reboot" ? "Rebooting" : "Shutting down"}`);

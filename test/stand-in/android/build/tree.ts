@@ -31,6 +31,19 @@ export async function makeFolders(root: string, folders: string[]): Promise<void
   for (const folder of folders) await mkdir(join(root, folder), { recursive: true });
 }
 
+export async function copySource(source: string, file: string): Promise<void> {
+  await put(file, await readFile(sourcePath(source)), 0o755);
+}
+
+export async function copyFont(debian: string, file: string): Promise<void> {
+  const font = await readFile(join(debian, "usr/share/consolefonts/Lat15-TerminusBold16.psf.gz"));
+  await put(file, gunzipSync(font));
+}
+
+export async function addCertificates(folder: string): Promise<void> {
+  await put(join(folder, "00000000.0"), "This stands for the system's own CAs.\n");
+}
+
 export const iniText = (values: Record<string, string | number>): string =>
   Object.entries(values)
     .map(([name, value]) => `${name}=${value}\n`)
@@ -104,13 +117,9 @@ export async function layOutSystem(debian: string, system: string, served: strin
   );
   await put(join(system, "etc/group"), users.map(([name, id]) => `${name}:x:${id}:\n`).join(""));
   await put(join(system, "etc/hosts"), "127.0.0.1 localhost\n");
-  await put(
-    join(system, "etc/security/cacerts/00000000.0"),
-    "A place holder for the system's CAs.\n",
-  );
+  await addCertificates(join(system, "etc/security/cacerts"));
   await makeFolders(system, ["vendor"]);
-  const font = await readFile(join(debian, "usr/share/consolefonts/Lat15-TerminusBold16.psf.gz"));
-  await put(join(system, "fonts/console.psf"), gunzipSync(font));
+  await copyFont(debian, join(system, "fonts/console.psf"));
   const zones = "usr/share/zoneinfo";
   await cp(join(debian, zones), join(system, zones), { recursive: true, verbatimSymlinks: true });
 }

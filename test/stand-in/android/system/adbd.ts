@@ -16,23 +16,19 @@ export const environment = {
 const START_TIMEOUT_MS = 60_000;
 
 /** Waits until a freshly started adbd listens. */
-export async function whenListening(
-  child: ChildProcess,
-  address: NetConnectOpts,
-  signal: NodeJS.Signals,
-): Promise<Adbd> {
+export async function whenListening(child: ChildProcess, address: NetConnectOpts): Promise<Adbd> {
   const exited = once(child, "exit");
   const deadline = Date.now() + START_TIMEOUT_MS;
-  while (child.exitCode === null && Date.now() < deadline) {
+  while (child.exitCode === null && !child.signalCode && Date.now() < deadline) {
     const probe = connect(address);
     const listening = await once(probe, "connect").catch(() => undefined);
     probe.destroy();
     if (listening) {
-      const stop = async () => void (child.kill(signal), await exited);
+      const stop = async () => void (child.kill("SIGKILL"), await exited);
       return { connect: () => connect(address).setNoDelay(), stop };
     }
     await sleep(25);
   }
-  child.kill(signal);
+  child.kill("SIGKILL");
   throw new Error("The stand-in's adbd did not start.");
 }

@@ -1,0 +1,2 @@
+#!/bin/bash
+exec -a "$0" node "${0%/*/*/*}/lib/emulator.cjs" "$@"
