@@ -6,13 +6,12 @@ import { MIB } from "../../../schemas/sizes.ts";
 export type Algorithm = "sha1" | "sha256";
 
 export interface GrowingFile {
-  /** Waits for the bytes. Gives fewer only at the end of the file. */
-  read(position: number, length: number): Promise<Buffer>;
+  /** Waits for enough bytes to fill `into`, and returns the part filled: less only at the end. */
+  read(position: number, into: Buffer): Promise<Buffer>;
 }
 
-export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
-  return buffer.subarray(0, bytesRead);
+export async function readAt(file: FileHandle, position: number, into: Buffer): Promise<Buffer> {
+  return into.subarray(0, (await file.read(into, 0, into.length, position)).bytesRead);
 }
 
 /** The file of a download under way. It hashes what it holds, and can be read while it grows. */
@@ -66,13 +65,13 @@ export class PartialFile implements GrowingFile {
     return this.hashes.get(algorithm)?.copy().digest("hex");
   }
 
-  async read(position: number, length: number): Promise<Buffer> {
+  async read(position: number, into: Buffer): Promise<Buffer> {
     const isSpoiled = (): boolean => this.restarted || this.outcome === "failed";
-    while (this.size < position + length && !this.outcome && !isSpoiled()) {
+    while (this.size < position + into.length && !this.outcome && !isSpoiled()) {
       await once(this.changes, "change");
     }
     if (isSpoiled()) throw new Error("The download has failed or started again.");
-    return readAt(this.file, position, length);
+    return readAt(this.file, position, into);
   }
 
   end(outcome: "complete" | "failed"): void {

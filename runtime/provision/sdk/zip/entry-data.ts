@@ -22,14 +22,17 @@ export interface Extracted extends Written {
   compressedSize: number;
 }
 
+/** Each chunk is valid until the next is asked for. Fresh buffers would cost more in collection. */
 async function* chunksOf(archive: GrowingFile, entry: EntryData): AsyncGenerator<Buffer> {
   const end = entry.start + (entry.compressedSize ?? Infinity);
   // Most entries are small, and what is read past the end of one is wasted.
-  for (let at = entry.start, length = SMALL_CHUNK; at < end; length = Math.min(length * 2, MIB)) {
-    const chunk = await archive.read(at, Math.min(length, end - at));
+  let buffer = Buffer.allocUnsafe(SMALL_CHUNK);
+  for (let at = entry.start; at < end;) {
+    const chunk = await archive.read(at, buffer.subarray(0, Math.min(buffer.length, end - at)));
     if (chunk.length === 0) return;
     at += chunk.length;
     yield chunk;
+    if (at < end && buffer.length < 4 * MIB) buffer = Buffer.allocUnsafe(buffer.length * 4);
   }
 }
 

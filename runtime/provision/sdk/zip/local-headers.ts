@@ -21,14 +21,14 @@ export async function readLocalHeader(
   archive: GrowingFile,
   position: number,
 ): Promise<EntryData | undefined> {
-  const header = await archive.read(position, HEADER_BYTES);
+  const header = await archive.read(position, Buffer.alloc(HEADER_BYTES));
   if (!header.subarray(0, 4).equals(SIGNATURE)) return undefined;
   const method = header.readUInt16LE(8);
   const [compressedSize, size] = [header.readUInt32LE(18), header.readUInt32LE(22)];
   const extraStart = position + HEADER_BYTES + header.readUInt16LE(26);
   const start = extraStart + header.readUInt16LE(28);
   const sizes = [compressedSize, size].includes(IN_ZIP64_FIELD)
-    ? zip64Sizes(await archive.read(extraStart, start - extraStart))
+    ? zip64Sizes(await archive.read(extraStart, Buffer.alloc(start - extraStart)))
     : { compressedSize, size };
   const sizesFollow = (header.readUInt16LE(6) & HAS_DESCRIPTOR) !== 0;
   // A stored entry that gives no size is taken as empty, as folders are. If it is not, no header follows.
@@ -37,7 +37,7 @@ export async function readLocalHeader(
 
 /** Steps over a data descriptor, which has four lengths and nothing that tells them apart. */
 export async function findNextHeader(archive: GrowingFile, dataEnd: number): Promise<number> {
-  const after = await archive.read(dataEnd, 28);
+  const after = await archive.read(dataEnd, Buffer.alloc(28));
   const gap = [0, 16, 24, 12, 20].find((at) => after.subarray(at, at + 4).equals(SIGNATURE));
   return dataEnd + (gap ?? 0);
 }

@@ -58,7 +58,7 @@ export class ZipUnpacker implements Unpacker {
     if (!usePreview) this.previewed.clear();
     const tree = join(this.scratch, "tree");
     const file = await open(archive);
-    const reader: GrowingFile = { read: (position, length) => readAt(file, position, length) };
+    const reader: GrowingFile = { read: (position, into) => readAt(file, position, into) };
     try {
       const entries = await readDirectory(archive);
       // With every folder made first, no link can stand in the path of another entry.
