@@ -18,13 +18,18 @@ const installHint =
   "Install Pulumi (https://www.pulumi.com/docs/install/) and put it on PATH, " +
   "or install Go 1.25 or newer so that it can be built from source.";
 
+/** Go's name for one of Node's architectures. */
+export function goArch(arch: string): string {
+  return arch === "x64" ? "amd64" : arch;
+}
+
 /** Fetches the release from one folder, and checks it against the checksums published beside it. */
-async function download(folder: string, work: string): Promise<string> {
+async function download(folder: string, work: string, arch: string): Promise<string> {
   const { DownloadStore } = await import("../../runtime/provision/downloads/store.ts");
   // Little patience: there is another folder to try, and then Go.
   const patience = { retries: 1, stallMs: 10_000 };
   const store = new DownloadStore({ folder: work, mirrors: mirrorsFromEnvironment(), patience });
-  const archive = `pulumi-v${pulumiVersion}-${process.platform}-${process.arch}.tar.gz`;
+  const archive = `pulumi-v${pulumiVersion}-${process.platform}-${arch}.tar.gz`;
   const [list = ""] = await store.fetchAll([
     { url: `${folder}pulumi-${pulumiVersion}-checksums.txt` },
   ]);
@@ -35,11 +40,12 @@ async function download(folder: string, work: string): Promise<string> {
   return path;
 }
 
-async function buildFromSource(work: string): Promise<void> {
+async function buildFromSource(work: string, arch: string): Promise<void> {
   const command = "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi";
   // Automation API refuses a CLI that does not know its version.
   const stamp = `github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v${pulumiVersion}`;
-  const options = { cwd: work, env: { ...process.env, GOWORK: "off" }, timeoutMs: 3_000_000 };
+  const env = { ...process.env, GOWORK: "off", GOARCH: goArch(arch) };
+  const options = { cwd: work, env, timeoutMs: 3_000_000 };
   // `go install` refuses a module with replace directives, so it becomes a tool of an empty one.
   await writeFile(join(work, "go.mod"), "module droidkiln-pulumi\n\ngo 1.24\n");
   await run("go", ["get", "-tool", `${command}@v${pulumiVersion}`], options);
@@ -47,12 +53,16 @@ async function buildFromSource(work: string): Promise<void> {
 }
 
 /** Downloads or builds Pulumi inside the empty folder `work`. Returns the folder of its programs. */
-export async function installPulumi(work: string, say: (line: string) => void): Promise<string> {
+export async function installPulumi(
+  work: string,
+  say: (line: string) => void,
+  arch: string = process.arch,
+): Promise<string> {
   const programs = join(work, "pulumi");
   let problem = "";
-  say(`Pulumi is not on PATH. Downloading version ${pulumiVersion}.`);
+  say(`Downloading Pulumi ${pulumiVersion} for ${arch}.`);
   for (const folder of releaseFolders) {
-    const archive = await download(folder, work).catch((error: unknown) => {
+    const archive = await download(folder, work, arch).catch((error: unknown) => {
       // A download that was tampered with is not passed over in silence.
       if (codeOf(error) === "CHECKSUM_MISMATCH") throw error;
       problem = messageOf(error);
@@ -63,7 +73,7 @@ export async function installPulumi(work: string, say: (line: string) => void): 
   }
   if (!findProgram("go")) throw new DroidkilnError("PULUMI_UNAVAILABLE", problem, installHint);
   say(`${problem} Building Pulumi with Go, which takes a few minutes and 3 GB of Go's caches.`);
-  await buildFromSource(work).catch((error: unknown) => {
+  await buildFromSource(work, arch).catch((error: unknown) => {
     const message = `Pulumi could be neither downloaded nor built: ${messageOf(error)}`;
     throw new DroidkilnError("PULUMI_UNAVAILABLE", message, installHint);
   });

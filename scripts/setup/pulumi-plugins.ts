@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { run } from "../../runtime/host/run.ts";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { findProgram, isExecutable } from "./find-program.ts";
+import { goArch } from "./pulumi-install.ts";
 import type { Pulumi } from "./pulumi.ts";
 
 const commandPlugin = "pulumi-resource-command";
@@ -43,8 +44,7 @@ export async function ensureCommandPlugin(
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   say(`Downloading Pulumi's command plugin, version ${version}.`);
   await run(pulumi, install, { env, timeoutMs: 600_000 }).catch((error: unknown) => {
-    const arch = process.arch === "x64" ? "amd64" : process.arch;
-    const archive = `${commandPlugin}-v${version}-${process.platform}-${arch}.tar.gz`;
+    const archive = `${commandPlugin}-v${version}-${process.platform}-${goArch(process.arch)}.tar.gz`;
     throw new DroidkilnError(
       "PLUGIN_UNAVAILABLE",
       `Pulumi's command plugin could not be downloaded: ${messageOf(error).split("\n").at(-1) ?? ""}`,

@@ -15,6 +15,7 @@ import { pulumiFolders, standInsOnPath } from "./pulumi/plugins.ts";
 import { buildSdkRepository } from "./sdk/build.ts";
 
 const origin = "https://stand-in.invalid/";
+const sdkRepository = "https://dl.google.com/android/repository/";
 
 export interface StandIn {
   spec: string;
@@ -48,7 +49,6 @@ export async function prepareStandIn(): Promise<StandIn> {
     "android-x86.iso": await buildIso(cache, "android-x86"),
     "bliss.iso": await buildIso(cache, "bliss"),
   };
-  await buildSdkRepository(cache);
   const hashes = await Promise.all(Object.values(isos).map(sha256Of));
   // A new ISO gets a new folder, so that no old lock file lies beside its spec.
   const folder = cachePath("stand-in", "served", hashes.map((hash) => hash.slice(0, 12)).join("-"));
@@ -60,7 +60,8 @@ export async function prepareStandIn(): Promise<StandIn> {
     writeFile(path, `name: stand-in\nsystem: ${system}\nmemory: 1G\n`),
   );
   const searchPath = [...programs, process.env.PATH].join(delimiter);
-  return { spec, folder, searchPath, served: { [origin]: folder } };
+  const served = { [origin]: folder, [sdkRepository]: await buildSdkRepository(cache) };
+  return { spec, folder, searchPath, served };
 }
 
 async function pulumiDefaults(): Promise<NodeJS.ProcessEnv> {

@@ -25,7 +25,7 @@ export function standInsOnPath(searchPath?: string): Plugin[] {
 }
 
 /** Bundles a plugin into a folder of its own, so that either can go on PATH without the other. */
-async function bundle(name: Plugin): Promise<string> {
+export async function bundlePlugin(name: Plugin): Promise<string> {
   const hash = createHash("sha256");
   for (const file of [...(await readdir(here)).sort(), "../../../package-lock.json"]) {
     hash.update(await readFile(join(here, file)));
@@ -85,5 +85,5 @@ export async function pulumiFolders(say: (line: string) => void): Promise<string
       "Put an official release of Pulumi on PATH: https://www.pulumi.com/docs/install/",
     );
   }
-  return [...(await Promise.all(missing.map(bundle))), pulumi.binDir];
+  return [...(await Promise.all(missing.map(bundlePlugin))), pulumi.binDir];
 }
