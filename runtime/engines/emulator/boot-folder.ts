@@ -5,7 +5,6 @@ import { namesIn, remove } from "../../host/files.ts";
 import type { LaunchOptions } from "../engine.ts";
 import { machineFiles } from "../machine-files.ts";
 import { AVD_NAME, emulatorFiles } from "./files.ts";
-import { KVM_VARIABLE } from "./host.ts";
 import { formatIni } from "./ini.ts";
 import { MARK_VARIABLE, markOf } from "./processes.ts";
 
@@ -28,7 +27,7 @@ crashReportPreference=2
 
 /** The user's SDK, keys, proxy, desktop and our own secrets must not reach the emulator. */
 const NOT_INHERITED =
-  /^(ANDROID_|ADB_|QT_|XDG_|WAYLAND_|DBUS_|DROIDKILN_|DISPLAY$|XAUTHORITY$)|_proxy$/i;
+  /^(ANDROID_(\w*HOME|PREFS_ROOT|PRODUCT_OUT|BUILD_TOP)$|ADB_|QT_|XDG_|WAYLAND_|DBUS_|DROIDKILN_|DISPLAY$|XAUTHORITY$)|_proxy$/i;
 
 /** Locks and files that name this boot's paths. The emulator writes them anew. */
 export function isOfOneBoot(avdFile: string): boolean {
@@ -78,9 +77,7 @@ export async function prepareBoot(
   for (const key of [machineFiles.adbKey, machineFiles.adbPublicKey]) {
     await copyFile(join(folder, key), join(android, key));
   }
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => name === KVM_VARIABLE || !NOT_INHERITED.test(name),
-  );
+  const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
   return {
     ...Object.fromEntries(inherited),
     HOME: home,

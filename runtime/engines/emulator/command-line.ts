@@ -59,7 +59,7 @@ export function emulatorArguments(machine: Machine, { version, ports, hasWindow 
     // Without the token, gRPC would listen on every interface and ask for nothing.
     ...["-grpc", String(ports.grpc), "-grpc-use-token"],
     // After each boot the emulator runs adb to overwrite some settings. That would leave an adb
-    // server that anyone on the host could use, holding the guest's only connection up to API 30.
+    // server that holds our key and that anyone on the host could use.
     ...["-adb-path", "/bin/true"],
     ...(flagNames(machine).includes("gpu") ? [] : ["-gpu", gpu]),
     ...["-no-snapshot", "-no-boot-anim", "-no-audio", "-no-metrics", "-no-nested-warnings"],

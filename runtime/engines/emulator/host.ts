@@ -15,7 +15,7 @@ const SPACE_FOR_A_BOOT = 2048 * MIB;
 const MOST_OPEN_FILES = 1_048_576;
 
 /** Names another node than /dev/kvm. The emulator reads it too. */
-export const KVM_VARIABLE = "ANDROID_EMULATOR_KVM_DEVICE";
+const KVM_VARIABLE = "ANDROID_EMULATOR_KVM_DEVICE";
 
 const NO_KVM_ALTERNATIVE = "`system: android-x86-9` runs without KVM.";
 

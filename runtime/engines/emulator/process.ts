@@ -13,6 +13,7 @@ import type { Ports } from "./ports.ts";
 
 /** On a first boot it makes the data disk before it opens any port. */
 const START_TIMEOUT_MS = 300_000;
+const PROVISIONING_MS = 20_000;
 const GUEST_POWER_OFF_MS = 15_000;
 
 export interface Started {
@@ -76,6 +77,11 @@ export class EmulatorProcess implements EngineProcess {
   }
 
   async afterBoot(guest: Guest): Promise<void> {
+    // A first boot overwrites some settings after it reports completion, and sets this one last.
+    // It stays 0 behind a setup wizard, so running out of time is no failure.
+    const isProvisioned = async (): Promise<boolean> =>
+      (await guest.shell("settings get global device_provisioned")).stdout.toString() === "1\n";
+    await pollUntil(isProvisioned, PROVISIONING_MS * guest.patience);
     if (this.#started.machine.system.drawing) return;
     await guest.run(["setprop", "debug.hwui.drawing_enabled", "1"]);
   }
@@ -84,7 +90,7 @@ export class EmulatorProcess implements EngineProcess {
     await writeFile(path, await this.controller.screenshot());
   }
 
-  /** Only Android's own shutdown saves what its services still hold in memory. */
+  /** Android's own power-off also unmounts /data, which closing the emulator does not. */
   async powerOff(guest: Guest): Promise<void> {
     this.#ending ??= "powered off";
     guest.run(["reboot", "-p"]).catch(() => undefined);
