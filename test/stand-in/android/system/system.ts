@@ -148,6 +148,7 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
     else if (faultNames.includes(fault)) this.faults.add(fault);
     else throw new Error(`The stand-in has no fault "${fault}". It has ${faultNames.join(", ")}.`);
     if (fault === "kernel-panic" || fault === "exits-at-start") this.machine.crash(fault);
+    if (fault === "none" && this.services.size > 0) this.services.add("input");
     if (fault === "no-input-service") this.services.delete("input");
     // The delay lets the setprop that asked for it return.
     if (fault === "stall") setTimeout(() => (this.stalled = true), 500);

@@ -32,6 +32,12 @@ interface KeyboardEvent {
 
 const failure = (code: grpc.status, details: string) => Object.assign(new Error(details), { code });
 
+function withoutAlpha(rgba: Buffer): Buffer {
+  const rgb = Buffer.alloc((rgba.length / 4) * 3 + 1);
+  for (let at = 0; at < rgba.length / 4; at++) rgb.writeInt32LE(rgba.readInt32LE(4 * at), 3 * at);
+  return rgb.subarray(0, -1);
+}
+
 /** EmulatorService.cpp. */
 const methodsOf = (emulator: Emulator): Record<string, (request: never) => object | void> => ({
   getStatus: () => ({
@@ -55,7 +61,7 @@ const methodsOf = (emulator: Emulator): Record<string, (request: never) => objec
         ? toPng(picture)
         : format === FORMAT.rgba
           ? pixels
-          : pixels.filter((_, at) => at % 4 < 3);
+          : withoutAlpha(pixels);
     return { format: { format, ...size }, image, timestampUs: Date.now() * 1000 };
   },
   sendTouch({ touches: [first] }: { touches: (Point & { pressure: number })[] }) {

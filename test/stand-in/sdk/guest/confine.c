@@ -5,7 +5,7 @@
  */
 #include "syscall.h"
 
-enum { SYS_execve = 59, SYS_capset = 126, SYS_prctl = 157, SYS_seccomp = 317 };
+enum { SYS_execve = 59, SYS_getgroups = 115, SYS_capset = 126, SYS_prctl = 157, SYS_seccomp = 317 };
 enum { PARENT_DEATH_SIGNAL = 1, NO_NEW_PRIVILEGES = 38, EACCES = 13, ENOSYS = 38 };
 enum { LOAD = 0x20, IF_EQUAL = 0x15, IF_AT_LEAST = 0x35, RETURN = 0x06, ERRNO = 0x50000, ALLOW = 0x7fff0000 };
 
@@ -22,7 +22,7 @@ static void answer(int test, int number, unsigned result) {
 }
 
 /* The calls that ask for or change a user, a group or an owner. Answering 0 makes one look like root. */
-static int identity[] = { 92, 93, 94, 102, 104, 107, 108, 115, 260 };
+static int identity[] = { 92, 93, 94, 102, 104, 107, 108, 260 };
 /*
  * Debian's proot does not translate the paths of renameat2, execveat, statx or any later call, so
  * they would reach the host's files. The C library falls back on older ones.
@@ -35,6 +35,7 @@ void run(long count, char **words) {
   for (int i = 0; i < sizeof untranslated / sizeof(int); i++) answer(IF_EQUAL, untranslated[i], ERRNO | ENOSYS);
   if (words[1][0] == 'r')
     for (int i = 0; i < sizeof identity / sizeof(int); i++) answer(IF_EQUAL, identity[i], ERRNO);
+  answer(IF_EQUAL, SYS_getgroups, ERRNO);
   answer(IF_AT_LEAST, FIRST_LATER_CALL, ERRNO | ENOSYS);
   add(IF_EQUAL, 1, 0, SYS_socket);
   add(RETURN, 0, 0, ALLOW);

@@ -29,7 +29,7 @@ export class Disk {
   /** Replaces the disk's content with one folder of the guest. */
   save(folder: string): void {
     if (this.readOnly) return;
-    tar("-cf", `${this.file}.new`, "-C", this.root, folder);
+    tar("--ignore-failed-read", "-cf", `${this.file}.new`, "-C", this.root, folder);
     renameSync(`${this.file}.new`, this.file);
   }
 

@@ -38,18 +38,20 @@ export class Guest {
     folder: string,
     private readonly launch: Launch,
   ) {
-    const { avd, options } = launch;
+    const { avd, options, faults } = launch;
+    const hasData = !faults.includes("no-data-disk");
     const sandbox = new Sandbox(join(emulatorFolder, "lib64"), folder);
     const { root } = sandbox;
     const disk = (name: string) => new Disk(join(avd.folder, name), root, options.has("read-only"));
     fs.mkdirSync(root);
     new Disk(join(avd.systemFolder, "system.img"), root).load();
-    this.data = disk("userdata-qemu.img.qcow2");
+    this.data = hasData ? disk("userdata-qemu.img.qcow2") : new Disk("/dev/null", root, true);
     this.data.load();
     sandbox.prepare();
     this.mounts = new Mounts(
       root,
       options.has("writable-system") ? disk("system.img.qcow2") : undefined,
+      hasData,
     );
     this.system = new System(this.machine(sandbox));
     this.describeHardware();

@@ -8,14 +8,13 @@ import type { Disk } from "./disks.ts";
 const TABLE = [
   "/dev/block/dm-0 / ext4 ro,seclabel,relatime 0 0",
   "tmpfs /dev tmpfs rw,seclabel,nosuid,relatime,mode=755 0 0",
-  "/dev/block/dm-5 /data ext4 rw,seclabel,nosuid,nodev,noatime 0 0",
 ];
 /** All of /system that a remount makes writable here. */
 const OVERLAID = "system/etc";
 
 /** Without privileges nothing can be mounted: modes stand in for read-only, and links for mounts. */
 export class Mounts {
-  private readonly table = [...TABLE];
+  private readonly table: string[];
   private readonly verityWasOff: boolean;
   private remounted = false;
 
@@ -23,7 +22,10 @@ export class Mounts {
   constructor(
     private readonly root: string,
     private readonly overlay: Disk | undefined,
+    hasData: boolean,
   ) {
+    const data = hasData ? "/dev/block/dm-5 /data ext4" : "tmpfs /data tmpfs";
+    this.table = [...TABLE, `${data} rw,seclabel,nosuid,nodev,noatime 0 0`];
     this.verityWasOff = overlay?.isEmpty === false;
     overlay?.load();
     this.writeTable();
