@@ -138,6 +138,10 @@ test.skipIf(process.arch !== "x64" /* as with Google's, there is no other build 
         ports,
       ]);
       await expect.poll(() => connect("shell", "service list"), patiently).toContain("Found 10");
+      // Its first child is crashpad_handler, which outlives it.
+      const { pid } = emulator.child;
+      const handler = parseInt(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"));
+      onTestFinished(() => void process.kill(handler));
       return emulator;
     };
     const first = await boot();

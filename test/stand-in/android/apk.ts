@@ -1,5 +1,6 @@
 import { createCipheriv } from "node:crypto";
 import { crc32 } from "node:zlib";
+import { u16, u32 } from "./bytes.ts";
 
 export interface ApkOptions {
   package: string;
@@ -36,9 +37,6 @@ const ATTRIBUTE_IDS: Record<string, number> = {
   testOnly: 0x01010272,
 };
 const NONE = 0xffffffff;
-
-const u16 = (...values: number[]) => Buffer.from(Uint16Array.from(values).buffer);
-const u32 = (...values: number[]) => Buffer.from(Uint32Array.from(values).buffer);
 
 /** Chunks are those of androidfw's ResourceTypes.h. */
 function chunk(type: number, header: Buffer, ...body: Buffer[]): Buffer {

@@ -1,4 +1,5 @@
 import { getSystemErrorMap } from "node:util";
+import { u32 } from "../bytes.ts";
 import { toPng } from "../system/drawing.ts";
 import { type Command, Exit } from "./call.ts";
 
@@ -16,6 +17,6 @@ export const screencap: Command = async (call, system) => {
   }
   const picture = system.picture();
   if (options.has("-p") || file?.endsWith(".png")) return call.write(toPng(picture));
-  call.write(Buffer.from(Uint32Array.of(picture.width, picture.height, RGBA_8888, SRGB).buffer));
+  call.write(u32(picture.width, picture.height, RGBA_8888, SRGB));
   call.write(picture.pixels);
 };

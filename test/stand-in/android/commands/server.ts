@@ -3,6 +3,7 @@ import { chmodSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { u32 } from "../bytes.ts";
 import type { System } from "../system/system.ts";
 import { Arguments, type Call, Exit, notImitated, Thrown } from "./call.ts";
 import { commands } from "./index.ts";
@@ -23,7 +24,7 @@ async function serve(socket: Socket, system: System): Promise<void> {
     }
   }
   const frame = (kind: number, value: number, bytes = Buffer.alloc(0)) =>
-    socket.write(Buffer.concat([Buffer.from(Uint32Array.of(kind, value).buffer), bytes]));
+    socket.write(Buffer.concat([u32(kind, value), bytes]));
   const send = (kind: number, data: string | Buffer) =>
     frame(kind, Buffer.byteLength(data), Buffer.from(data));
 

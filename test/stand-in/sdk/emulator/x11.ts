@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { u16, u32 } from "../../android/bytes.ts";
 import type { Picture } from "../../android/system/drawing.ts";
 import type { Point } from "../../android/system/input.ts";
 import type { Size } from "../../android/system/machine.ts";
@@ -24,8 +25,6 @@ const [CW_EVENT_MASK, WM_NAME, STRING, Z_PIXMAP] = [0x800, 39, 31, 2];
 const MAX_REQUEST_BYTES = 200_000;
 const COOKIE = "MIT-MAGIC-COOKIE-1";
 
-const u16 = (...values: number[]) => Buffer.from(Uint16Array.from(values).buffer);
-const u32 = (...values: number[]) => Buffer.from(Uint32Array.from(values).buffer);
 const padded = (bytes: Buffer) => Buffer.concat([bytes, Buffer.alloc(-bytes.length & 3)]);
 
 /** An authority file's entries are a family and four counted strings: host, display, kind, secret. */
