@@ -47,5 +47,12 @@ export function reportOf(error: unknown): ErrorReport {
 }
 
 export function formatReport({ code, message, hint }: ErrorReport): string {
-  return `${message}\nhint: ${hint} [${code}]`;
+  return `error: ${message}\nhint: ${hint} [${code}]`;
+}
+
+/** Finds a formatted report in the output of another process. */
+export function parseReport(output: string): DroidkilnError | undefined {
+  const [, message, hint = "", code = ""] =
+    /^error: (?!.*: running ")([^]*?)\nhint: (.*) \[(\w+)\]$/m.exec(output) ?? [];
+  return message === undefined ? undefined : new DroidkilnError(code, message, hint);
 }

@@ -12,7 +12,7 @@ export function readStored<F extends StoredFormat>(format: F, path: string): For
     new DroidkilnError(
       "FILE_DAMAGED",
       `${path} is not a valid ${format}: ${cause}`,
-      (format as string) === "lock"
+      format === "lock"
         ? "Restore it from version control, or delete it and run `droidkiln lock`."
         : "Build or import the image again.",
     );

@@ -1,17 +1,31 @@
 import { Ajv, type ValidateFunction } from "ajv";
+import type { Lock } from "./generated/lock.ts";
 import type { Machine } from "./generated/machine.ts";
+import type { Manifest } from "./generated/manifest.ts";
+import type { Spec } from "./generated/spec.ts";
+import lock from "./lock.schema.json" with { type: "json" };
 import machine from "./machine.schema.json" with { type: "json" };
+import manifest from "./manifest.schema.json" with { type: "json" };
+import sdk from "./sdk.schema.json" with { type: "json" };
+import spec from "./spec.schema.json" with { type: "json" };
 
 export interface Formats {
+  spec: Spec;
+  lock: Lock;
   machine: Machine;
+  manifest: Manifest;
 }
 
+// Each schema is compiled when it is first used, so checking and optimizing it would only delay a
+// command. A test checks the schemas themselves.
 const ajv = new Ajv({
   allErrors: true,
   verbose: true,
-  allowUnionTypes: true,
+  strict: false,
+  meta: false,
   validateSchema: false,
-  schemas: [machine],
+  code: { optimize: false },
+  schemas: [spec, lock, machine, manifest, sdk],
 });
 
 export function validatorOf<F extends keyof Formats>(format: F): ValidateFunction<Formats[F]> {

@@ -1,5 +1,5 @@
 // Writes the types of every schema. With --check, fails if they are stale instead.
-import { compileFromFile } from "json-schema-to-typescript";
+import { compile, type JSONSchema } from "json-schema-to-typescript";
 import { format, resolveConfig } from "prettier";
 import { fs, glob, path } from "zx";
 
@@ -7,7 +7,10 @@ const schemas = path.join(import.meta.dirname, "../schemas");
 
 for (const file of await glob("*.schema.json", { cwd: schemas })) {
   const target = path.join(schemas, "generated", file.replace(".schema.json", ".ts"));
-  const types = await compileFromFile(path.join(schemas, file), {
+  const schema = (await fs.readJson(path.join(schemas, file))) as JSONSchema;
+  // A spec's `x-` keys would become an index signature, under which every typo compiles.
+  delete schema.patternProperties;
+  const types = await compile(schema, file, {
     cwd: schemas,
     bannerComment: `// Generated from ${file} by scripts/generate.ts.`,
     ignoreMinAndMaxItems: true,

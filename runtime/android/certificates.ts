@@ -1,21 +1,78 @@
+import { createHash, X509Certificate } from "node:crypto";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { namesIn } from "../host/files.ts";
 import type { Guest } from "./guest.ts";
 import { requireRoot } from "./root.ts";
 
-export const SYSTEM_STORE = "/system/etc/security/cacerts";
+const SYSTEM_STORE = "/system/etc/security/cacerts";
 const STAGING = "/data/local/tmp/droidkiln-cacerts";
+
+/** Where the content of the DER element at `offset` starts and ends. */
+function elementAt(der: Buffer, offset: number): { start: number; end: number } {
+  const first = der.readUInt8(offset + 1);
+  const lengthBytes = first < 0x80 ? 0 : first - 0x80;
+  const start = offset + 2 + lengthBytes;
+  return {
+    start,
+    end: start + (lengthBytes === 0 ? first : der.readUIntBE(offset + 2, lengthBytes)),
+  };
+}
+
+/** Android finds a CA by the name that `openssl x509 -subject_hash_old` prints. */
+export function subjectHash({ raw }: X509Certificate): string {
+  let offset = elementAt(raw, elementAt(raw, 0).start).start;
+  // An optional version, then serial number, algorithm, issuer and validity come before the subject.
+  for (let fields = raw[offset] === 0xa0 ? 5 : 4; fields > 0; fields--)
+    offset = elementAt(raw, offset).end;
+  const digest = createHash("md5")
+    .update(raw.subarray(offset, elementAt(raw, offset).end))
+    .digest();
+  return digest.readUInt32LE().toString(16).padStart(8, "0");
+}
+
+/** Writes each certificate of `files`, which may be PEM bundles or DER, under Android's name for it. */
+export async function storeCertificates(files: string[], folder: string): Promise<void> {
+  const hashes: string[] = [];
+  for (const file of files) {
+    const bytes = await readFile(file);
+    const blocks = bytes
+      .toString()
+      .match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [bytes];
+    for (const certificate of blocks.map((block) => new X509Certificate(block))) {
+      const hash = subjectHash(certificate);
+      await mkdir(folder, { recursive: true });
+      await writeFile(
+        join(folder, `${hash}.${hashes.filter((other) => other === hash).length}`),
+        certificate.toString(),
+      );
+      hashes.push(hash);
+    }
+  }
+}
+
+/** Those of the certificates in `folder` that the system store lacks. */
+export async function untrustedCertificates(guest: Guest, folder: string): Promise<string[]> {
+  const names = await namesIn(folder);
+  const trusted = names.length > 0 ? (await guest.run(["ls", SYSTEM_STORE])).split(/\s+/) : [];
+  return names.filter((name) => !trusted.includes(name));
+}
 
 /**
  * Adds the certificates in `folder` to the system store, the only one that every app trusts. The
  * system is read-only, so a copy is mounted over the store, on every boot.
  */
 export async function trustCertificates(guest: Guest, folder: string): Promise<void> {
-  const names = await namesIn(folder);
+  const names = await untrustedCertificates(guest, folder);
   if (names.length === 0) return;
   await requireRoot(guest, "network.certificates");
   await guest.run(["rm", "-rf", STAGING]);
   await guest.run(["cp", "-r", SYSTEM_STORE, STAGING]);
-  for (const name of names) await guest.push(join(folder, name), `${STAGING}/${name}`);
-  await guest.run(["mount", "--bind", STAGING, SYSTEM_STORE]);
+  await guest.pushAll(
+    names.map((name) => ({ from: join(folder, name), to: `${STAGING}/${name}` })),
+  );
+  // Where SELinux enforces, apps may read the copy only under the original's label. Elsewhere there is none.
+  const label = /^u:\S+/.exec((await guest.shell(`ls -dZ ${SYSTEM_STORE}`)).stdout.toString())?.[0];
+  if (label) await guest.run(["chcon", "-R", label, STAGING]);
+  await guest.run(["mount", "-o", "bind", STAGING, SYSTEM_STORE]);
 }

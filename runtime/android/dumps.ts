@@ -18,10 +18,12 @@ export function effectiveScreen(size: string, density: string): Screen {
   return { width: Number(width), height: Number(height), density: Number(dots) };
 }
 
-/** How many milliseconds ago the newest key event in `dumpsys input` was dispatched. */
-export function newestKeyAge(dump: string): number {
+/** How many milliseconds ago the newest key or motion event in `dumpsys input` was dispatched. */
+export function newestEventAge(dump: string): number {
   const queue = /RecentQueue:.*\n((?: {4}.*\n)*)/.exec(`${dump}\n`)?.[1] ?? "";
-  return Math.min(...[...queue.matchAll(/KeyEvent.*age=(\d+)/g)].map(([, age]) => Number(age)));
+  return Math.min(
+    ...[...queue.matchAll(/(?:Key|Motion)Event.*age=(\d+)/g)].map(([, age]) => Number(age)),
+  );
 }
 
 /** Whether `am get-config` shows `locale`, a BCP 47 tag. It prints resource qualifiers. */

@@ -89,13 +89,19 @@ export class Guest {
     return this.run(["getprop", name]);
   }
 
-  /** Makes missing folders, as `adb push` does. */
-  push(file: string, filename: string, permission = 0o644): Promise<void> {
-    return this.use(`Pushing ${filename}`, TRANSFER_TIMEOUT_MS, async (adb) => {
-      const sync = await adb.sync();
-      await sync.write({ filename, file: streamOf(file), permission });
-      await sync.dispose();
-    });
+  /** Copies host files to the guest. Makes missing folders, as `adb push` does. */
+  async pushAll(files: { from: string; to: string; mode?: number }[]): Promise<void> {
+    if (files.length === 0) return;
+    const sync = await this.use("Opening a file transfer", COMMAND_TIMEOUT_MS, (adb) => adb.sync());
+    try {
+      for (const { from, to, mode = 0o644 } of files) {
+        await this.use(`Copying to ${to}`, TRANSFER_TIMEOUT_MS, () =>
+          sync.write({ filename: to, file: streamOf(from), permission: mode }),
+        );
+      }
+    } finally {
+      sync.dispose().catch(() => undefined);
+    }
   }
 
   /** Restarts adbd as root. False if the system does not allow it. */

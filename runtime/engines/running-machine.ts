@@ -1,5 +1,6 @@
 import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import type { Machine } from "../../schemas/generated/machine.ts";
 import { trustCertificates } from "../android/certificates.ts";
 import { Guest } from "../android/guest.ts";
@@ -86,6 +87,20 @@ export class RunningMachine {
 
   kill(): Promise<void> {
     return forceStop(this.engine, this.#report);
+  }
+
+  /** Ends a boot that went wrong. Returns `error`, which then says where the evidence is. */
+  async abandon(error: unknown, evidenceFolder: string): Promise<unknown> {
+    try {
+      await this.keepEvidence(evidenceFolder);
+      const { code, message, hint } = reportOf(error);
+      return new DroidkilnError(code, message, `${hint} The logs are in ${evidenceFolder}.`);
+    } catch {
+      // A full disk may be why the boot failed.
+      return error;
+    } finally {
+      await this.kill();
+    }
   }
 
   /** Saves the logs, logcat and a screenshot, as far as each can still be had. */

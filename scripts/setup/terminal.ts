@@ -56,7 +56,7 @@ export async function main(body: (args: string[]) => Promise<number>): Promise<v
     process.exitCode = await body(process.argv.slice(2));
   } catch (error) {
     if (process.env.DROIDKILN_DEBUG) console.error(error);
-    say(`error: ${formatReport(reportOf(error))}`);
+    say(formatReport(reportOf(error)));
     process.exitCode = 2;
   }
 }

@@ -1,0 +1,17 @@
+import type { Screen } from "../../schemas/generated/machine.ts";
+import type { AndroidFacts } from "../../schemas/generated/manifest.ts";
+import { effectiveScreen } from "./dumps.ts";
+import type { Guest } from "./guest.ts";
+
+export async function readFacts(guest: Guest): Promise<Omit<AndroidFacts, "engine">> {
+  return {
+    release: await guest.property("ro.build.version.release"),
+    api: Number(await guest.property("ro.build.version.sdk")),
+    fingerprint: await guest.property("ro.build.fingerprint"),
+    abis: (await guest.property("ro.product.cpu.abilist")).split(","),
+  };
+}
+
+export async function readScreen(guest: Guest): Promise<Screen> {
+  return effectiveScreen(await guest.run(["wm", "size"]), await guest.run(["wm", "density"]));
+}

@@ -1,0 +1,48 @@
+// The runtime's entry. It is bundled into one file, which needs only Node on the host that runs it.
+// Usage: node runtime.mjs COMMAND [HOME], with a JSON request on stdin.
+import { json } from "node:stream/consumers";
+import { formatReport, reportOf } from "../schemas/errors.ts";
+import { homeFolder } from "../schemas/home.ts";
+import { formatLock, type LockRequest } from "../schemas/lock.ts";
+import type { StageRequest } from "../schemas/stages.ts";
+
+const [command = "", home = homeFolder()] = process.argv.slice(2);
+process.env.DROIDKILN_HOME = home;
+
+// Pulumi's provider hangs on a very long line, and can garble two streams. So: short lines, one stream.
+function report(line: string): void {
+  console.log(line.slice(0, 500));
+}
+
+const commands: Record<string, () => Promise<void>> = {
+  async stage() {
+    const { runStage } = await import("./provision/stages/run-stage.ts");
+    await runStage(home, (await json(process.stdin)) as StageRequest, report);
+  },
+  async release() {
+    const { releaseOutput } = await import("./provision/store/outputs.ts");
+    const { claim } = (await json(process.stdin)) as StageRequest;
+    report((await releaseOutput(home, claim)) ? "removed" : "kept, because something else uses it");
+  },
+  async lock() {
+    const { makeLock } = await import("./provision/make-lock.ts");
+    const { openDownloadStore } = await import("./provision/download-store.ts");
+    const request = (await json(process.stdin)) as LockRequest;
+    process.stdout.write(
+      formatLock(await makeLock(request, openDownloadStore(home, request.mirrors))),
+    );
+  },
+};
+
+try {
+  const run = commands[command];
+  if (!run)
+    throw new Error(
+      `The runtime has no command "${command}". It has: ${Object.keys(commands).join(", ")}.`,
+    );
+  await run();
+} catch (error) {
+  console.log(formatReport(reportOf(error)));
+  if (process.env.DROIDKILN_DEBUG) console.log(error);
+  process.exit(2);
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DroidkilnError } from "../../schemas/errors.ts";
+import type { Manifest } from "../../schemas/generated/manifest.ts";
+import { suggest } from "../../schemas/nearest.ts";
+import { imageOutput, isDeviceClaim } from "../../schemas/stages.ts";
+import { readStored } from "../../schemas/stored.ts";
+import { namesIn } from "../host/files.ts";
+import { readClaims } from "./store/claims.ts";
+import { isComplete } from "./store/contents.ts";
+
+export const MANIFEST_FILE = "manifest.json";
+
+export interface Image {
+  folder: string;
+  manifest: Manifest;
+}
+
+export function readManifest(folder: string): Manifest {
+  return readStored("manifest", join(folder, MANIFEST_FILE));
+}
+
+/**
+ * The whole images of a home. The one that a build or an import produced last comes first, even if
+ * it came from the cache, so a name always means what the user built last.
+ */
+export async function listImages(home: string): Promise<Image[]> {
+  const claimed = (await readClaims(home))
+    .filter((claim) => !isDeviceClaim(claim))
+    .map(({ output }) => output);
+  const recency = ({ manifest }: Image): number => claimed.lastIndexOf(imageOutput(manifest.id));
+  const images: Image[] = [];
+  for (const id of await namesIn(join(home, "images"))) {
+    const folder = join(home, imageOutput(id));
+    if (await isComplete(folder)) images.push({ folder, manifest: readManifest(folder) });
+  }
+  return images.sort((a, b) => recency(b) - recency(a));
+}
+
+/** `reference` is an image's id, its name, or the path of a bundle folder. */
+export async function findImage(home: string, reference: string): Promise<Image> {
+  const images = await listImages(home);
+  const found =
+    images.find(({ manifest }) => manifest.id === reference) ??
+    images.find(({ manifest }) => manifest.name === reference);
+  if (found) return found;
+  const folder = resolve(reference);
+  if (existsSync(join(folder, MANIFEST_FILE))) {
+    if (await isComplete(folder)) return { folder, manifest: readManifest(folder) };
+    throw new DroidkilnError(
+      "IMAGE_DAMAGED",
+      `The image in ${folder} lacks a file, or has a changed one.`,
+      "Build or import it again.",
+    );
+  }
+  const names = [...new Set(images.map(({ manifest }) => manifest.name))];
+  throw new DroidkilnError(
+    "IMAGE_NOT_FOUND",
+    `There is no image "${reference}".${suggest(reference, names)}`,
+    "`droidkiln images` lists them, `droidkiln build SPEC` makes one, and `droidkiln import FILE` takes in an archive.",
+  );
+}

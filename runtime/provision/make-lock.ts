@@ -1,0 +1,38 @@
+import { DroidkilnError } from "../../schemas/errors.ts";
+import type { Lock, PinnedDownload } from "../../schemas/generated/lock.ts";
+import { isSameSdk, type LockRequest } from "../../schemas/lock.ts";
+import type { DownloadStore } from "./downloads/store.ts";
+import { resolveSdk } from "./sdk/resolve.ts";
+
+async function pinAll(
+  { downloads, previous }: LockRequest,
+  store: DownloadStore,
+): Promise<PinnedDownload[]> {
+  const urls = [...new Set(downloads.map(({ url }) => url))].sort();
+  const pin = async (url: string): Promise<PinnedDownload> => {
+    const [wanted = { url }, ...others] = downloads.filter(
+      (entry) => entry.url === url && entry.sha256,
+    );
+    if (others.some(({ sha256 }) => sha256 !== wanted.sha256)) {
+      throw new DroidkilnError(
+        "SPEC_INVALID",
+        `The spec gives ${url} two different checksums.`,
+        "Remove the wrong one.",
+      );
+    }
+    const kept = previous?.downloads.find((entry) => entry.url === url);
+    return kept && kept.sha256 === (wanted.sha256 ?? kept.sha256) ? kept : store.pin(wanted);
+  };
+  return Promise.all(urls.map(pin));
+}
+
+async function pinSdk({ sdk: request, previous, mirrors }: LockRequest): Promise<Lock["sdk"]> {
+  if (isSameSdk(previous, request)) return previous?.sdk;
+  return request && { request, resolved: await resolveSdk(request, mirrors) };
+}
+
+export async function makeLock(request: LockRequest, store: DownloadStore): Promise<Lock> {
+  // The SDK first: it refuses an impossible request before anything is downloaded.
+  const sdk = await pinSdk(request);
+  return { version: 1, downloads: await pinAll(request, store), sdk };
+}

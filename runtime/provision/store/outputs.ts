@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { mkdir, rename } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Claim } from "../../../schemas/stages.ts";
+import { withLock } from "../../host/file-lock.ts";
+import { remove } from "../../host/files.ts";
+import { addClaim, readClaims, removeClaim } from "./claims.ts";
+import { isComplete, recordContents } from "./contents.ts";
+import { withScratch } from "./scratch.ts";
+
+/** Another build may be in the middle of a slow download or first boot. */
+const OTHER_BUILD_TIMEOUT_MS = 12 * 3600_000;
+
+export function lockFileOf(home: string, output: string): string {
+  return join(home, "locks", `${basename(output)}.lock`);
+}
+
+/** Whoever makes, claims or removes an output holds its lock. */
+export function withOutputLock<T>(
+  home: string,
+  output: string,
+  work: () => Promise<T>,
+  onWait?: () => void,
+): Promise<T> {
+  return withLock(lockFileOf(home, output), { timeoutMs: OTHER_BUILD_TIMEOUT_MS, onWait }, work);
+}
+
+/**
+ * Claims an output, and has `make` fill a folder with it unless it is there already. The folder is
+ * renamed into place only when it is whole. Returns whether it was made.
+ */
+export function ensureOutput(
+  home: string,
+  claim: Claim,
+  make: (folder: string) => Promise<void>,
+  onWait?: () => void,
+): Promise<boolean> {
+  const target = join(home, claim.output);
+  const ensure = async (): Promise<boolean> => {
+    const missing = !(await isComplete(target));
+    if (missing) {
+      await withScratch(home, async (folder) => {
+        await make(folder);
+        await recordContents(folder);
+        await remove(target);
+        await mkdir(dirname(target), { recursive: true });
+        await rename(folder, target);
+      });
+    }
+    await addClaim(home, claim);
+    return missing;
+  };
+  return withOutputLock(home, claim.output, ensure, onWait);
+}
+
+/** Renames first, so that a kill never leaves half an output. The caller holds its lock. */
+export async function removeOutput(home: string, output: string): Promise<void> {
+  const target = join(home, output);
+  if (existsSync(target)) await withScratch(home, (folder) => rename(target, folder));
+}
+
+/** Gives up a claim, and removes the output if nothing else uses it. Returns whether it is gone. */
+export function releaseOutput(home: string, claim: Claim): Promise<boolean> {
+  return withOutputLock(home, claim.output, async () => {
+    await removeClaim(home, claim);
+    if ((await readClaims(home, claim.output)).length > 0) return false;
+    await removeOutput(home, claim.output);
+    return true;
+  });
+}

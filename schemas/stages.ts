@@ -1,0 +1,102 @@
+// What the Pulumi program asks of the runtime on a build host, and what it hears back.
+import type { Machine } from "./generated/machine.ts";
+import type { CustomizationInputs, Display, TargetName } from "./generated/manifest.ts";
+import type { SdkLock } from "./generated/sdk.ts";
+import { keyOf } from "./hash.ts";
+import type { Mirror } from "./mirrors.ts";
+
+/** Exactly what decides each stage's result, besides the stages before it. Files are named by SHA-256. */
+export interface StageInputs {
+  "android-sdk": { iso: string } | { sdk: SdkLock };
+  "virtual-device": { machine: Machine };
+  "display-stack": { display: Display };
+  "first-boot": Record<string, never>;
+  customization: CustomizationInputs;
+  snapshot: { name: string; target: TargetName };
+  verification: Record<string, never>;
+}
+
+export type StageKind = keyof StageInputs;
+
+/** Raise one when a change to that stage's logic makes its old results wrong. Nothing else repeats a stage. */
+const revisions: Record<StageKind, number> = {
+  "android-sdk": 1,
+  "virtual-device": 1,
+  "display-stack": 1,
+  "first-boot": 1,
+  customization: 1,
+  snapshot: 1,
+  verification: 1,
+};
+
+export interface StageDefinition<K extends StageKind = StageKind> {
+  kind: K;
+  inputs: StageInputs[K];
+  /** The keys of the stages that it builds on. */
+  needs: Partial<Record<StageKind, string>>;
+}
+
+export function stageKey({ kind, inputs, needs }: StageDefinition): string {
+  return keyOf({ kind, revision: revisions[kind], inputs, needs });
+}
+
+/** Relative to the home folder, like every output. */
+export function stageOutput(kind: StageKind, key: string): string {
+  return `stages/${kind}-${key}`;
+}
+
+export function imageId(name: string, snapshotKey: string): string {
+  return `${name}-${snapshotKey.slice(0, 12)}`;
+}
+
+export function imageOutput(id: string): string {
+  return `images/${id}`;
+}
+
+/** Where a build host finds a file. */
+export type SourceLocation = { size: number } & ({ url: string } | { path: string; name: string });
+
+/** By SHA-256. No key depends on it, so moving or renaming a file repeats nothing. */
+export type SourceLocations = Record<string, SourceLocation>;
+
+/** Says that something uses an output. An output with no claim may be removed. */
+export interface Claim {
+  version: 1;
+  output: string;
+  token: string;
+  /** A stack's stage, a device, or an import. */
+  owner: string;
+  /** A stack's claim keeps what it built, to explain a later rerun. */
+  stage?: StageDefinition;
+  /** The file name of the runtime that will release it. */
+  runtime?: string;
+}
+
+/** A device's claim has the owner `device:ID`. */
+export function isDeviceClaim({ owner }: Claim): boolean {
+  return owner.startsWith("device:");
+}
+
+export interface StageRequest<K extends StageKind = StageKind> {
+  claim: Claim & { stage: StageDefinition<K> };
+  sources: SourceLocations;
+  mirrors: Mirror[];
+  bootTimeoutMs?: number;
+}
+
+export interface InspectionRequest {
+  /** Default: the host's DROIDKILN_HOME. */
+  home?: string;
+  outputs: string[];
+  owners: string[];
+}
+
+export interface Inspection {
+  home: string;
+  arch: string;
+  nodeVersion: string;
+  /** Those of the outputs asked for that are whole. */
+  complete: string[];
+  /** Those of the owners asked for, oldest first. */
+  claims: Claim[];
+}

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { LocalWorkspace, Stack, type PulumiFn } from "@pulumi/pulumi/automation/index.js";
+import { withLock } from "../../runtime/host/file-lock.ts";
+import { remove } from "../../runtime/host/files.ts";
+import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts";
+import { keyOf } from "../../schemas/hash.ts";
+import { homeFolder } from "../../schemas/home.ts";
+import type { DeviceImageArgs } from "../../stacks/components/device-image.ts";
+import { imageProgram } from "../../stacks/image-program.ts";
+import { say } from "../cli/outcome.ts";
+import type { BuildProgress } from "./progress.ts";
+import { prepareWorkspace, PROJECT } from "./workspace.ts";
+
+export interface LocalStack {
+  up(args: DeviceImageArgs): Promise<{ imageId: string; location: string }>;
+  preview(args: DeviceImageArgs): Promise<undefined>;
+  /** False if there was nothing to destroy. */
+  destroy(): Promise<boolean>;
+}
+
+const OTHER_BUILD_TIMEOUT_MS = 12 * 3600_000;
+
+/** Lets Pulumi end its step and save its state. A terminal sends Ctrl-C to Pulumi too, and a second one would kill it. */
+function cancelOnSignal(): { signal: AbortSignal; wasCancelled: () => boolean } {
+  const controller = new AbortController();
+  let cancelled = false;
+  for (const name of ["SIGINT", "SIGTERM"]) {
+    process.once(name, () => {
+      cancelled = true;
+      if (name === "SIGTERM" || !process.stderr.isTTY) controller.abort();
+    });
+  }
+  return { signal: controller.signal, wasCancelled: () => cancelled };
+}
+
+async function open(
+  name: string,
+  workDir: string,
+  progress: BuildProgress,
+  signal: AbortSignal,
+): Promise<LocalStack> {
+  Object.assign(process.env, await prepareWorkspace(workDir));
+  // We hold this stack's own lock, so any lock of Pulumi's was left by a killed build.
+  await remove(join(workDir, ".pulumi", "locks", "organization", PROJECT, name));
+  const exists = existsSync(join(workDir, ".pulumi", "stacks", PROJECT, `${name}.json`));
+  const workspace = await LocalWorkspace.create({ workDir });
+  const select = (): Promise<Stack> =>
+    exists ? Stack.select(name, workspace) : Stack.create(name, workspace);
+  const common = {
+    onEvent: progress.onEvent,
+    color: "never",
+    signal,
+    suppressProgress: true,
+  } as const;
+  const programOf =
+    (args: DeviceImageArgs): PulumiFn =>
+    () =>
+      Promise.resolve({ ...imageProgram(args) });
+  return {
+    async up(args) {
+      const { outputs } = await (await select()).up({ ...common, program: programOf(args) });
+      return { imageId: String(outputs.imageId?.value), location: String(outputs.location?.value) };
+    },
+    async preview(args) {
+      await (await select()).preview({ ...common, program: programOf(args) });
+      return undefined;
+    },
+    async destroy() {
+      if (exists) await (await select()).destroy({ ...common, remove: true });
+      return exists;
+    },
+  };
+}
+
+/** Runs the image program inline, on a file backend in the home folder: no account, no language host. */
+export async function withLocalStack<T>(
+  identity: unknown,
+  progress: BuildProgress,
+  work: (stack: LocalStack) => Promise<T>,
+): Promise<T> {
+  const workDir = join(homeFolder(), "pulumi");
+  const name = keyOf(identity);
+  const onWait = (): void => say("Waiting for another build of this spec.");
+  return withLock(
+    join(homeFolder(), "locks", `stack-${name}.lock`),
+    { timeoutMs: OTHER_BUILD_TIMEOUT_MS, onWait },
+    async () => {
+      const { signal, wasCancelled } = cancelOnSignal();
+      try {
+        return await work(await open(name, workDir, progress, signal));
+      } catch (error) {
+        if (wasCancelled())
+          throw new DroidkilnError(
+            "CANCELLED",
+            "The build was cancelled.",
+            "Build again to go on from the last finished stage.",
+          );
+        if (error instanceof DroidkilnError) throw error;
+        const details = progress.errors.join("\n") || messageOf(error);
+        throw (
+          progress.failure ??
+          parseReport(details) ??
+          new DroidkilnError(
+            "PULUMI_FAILED",
+            `Pulumi failed: ${details.slice(-3000)}`,
+            "`droidkiln doctor` checks Pulumi and its plugin.",
+          )
+        );
+      } finally {
+        progress.end();
+      }
+    },
+  );
+}

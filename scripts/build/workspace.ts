@@ -1,0 +1,35 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
+import { withLock } from "../../runtime/host/file-lock.ts";
+import { say } from "../cli/outcome.ts";
+import { ensureCommandPlugin, ensurePulumi } from "../setup/pulumi.ts";
+
+export const PROJECT = "droidkiln-build";
+
+/** The Pulumi project of `droidkiln build`: a file backend, a passphrase and stack configs in `folder`. */
+export async function prepareWorkspace(folder: string): Promise<Record<string, string>> {
+  const pulumi = await ensurePulumi(say);
+  await ensureCommandPlugin(pulumi, say);
+  const passphraseFile = join(folder, "passphrase");
+  const projectFile = join(folder, "Pulumi.yaml");
+  if (!existsSync(projectFile)) {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await withLock(join(folder, "setup.lock"), { timeoutMs: 60_000 }, async () => {
+      if (existsSync(projectFile)) return;
+      await writeFile(passphraseFile, randomBytes(32).toString("hex"), { mode: 0o600 });
+      await writeFile(projectFile, `name: ${PROJECT}\nruntime: nodejs\n`);
+    });
+  }
+  // A passphrase that the user has set for their own stacks would win over the file.
+  delete process.env.PULUMI_CONFIG_PASSPHRASE;
+  return {
+    PATH: [pulumi.binDir, dirname(process.execPath), process.env.PATH].join(delimiter),
+    PULUMI_BACKEND_URL: `file://${encodeURI(folder).replace(/[?#]/g, encodeURIComponent)}`,
+    PULUMI_CONFIG_PASSPHRASE_FILE: passphraseFile,
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    // The state is a cache of claims; its history would only pile up.
+    PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
+  };
+}

@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import { bootTimeoutOption, IMAGE } from "./options.ts";
+import { runs } from "./outcome.ts";
+
+export function addImageCommands(program: Command): void {
+  program.commandsGroup("Images:");
+  runs(
+    program.command("images").description("list the images on this machine"),
+    async () => (await import("../commands/images.ts")).images,
+  );
+  runs(
+    program
+      .command("verify")
+      .description("boot a fresh device from an image and check it against its spec")
+      .argument(...IMAGE)
+      .option("--out <folder>", "where to write verification.json, junit.xml and screenshot.png")
+      .addOption(bootTimeoutOption()),
+    async () => (await import("../verify-boot.ts")).verifyBoot,
+  );
+  runs(
+    program
+      .command("export")
+      .description("write an image as one .tar.zst")
+      .argument(...IMAGE)
+      .argument("[file]", "default: ID.tar.zst")
+      .option("--force", "replace the file if it exists"),
+    async () => (await import("../commands/archive.ts")).exportImage,
+  );
+  runs(
+    program
+      .command("import")
+      .description("take in an exported image")
+      .argument("<file>", "a .tar.zst from `droidkiln export`"),
+    async () => (await import("../commands/archive.ts")).importImage,
+  );
+  runs(
+    program
+      .command("prune")
+      .description("free the space of what nothing uses, or of the named images")
+      .argument("[image...]", "images to remove, even if a stack built them")
+      .option("--all", "remove every image and stage that no device runs")
+      .option("--dry-run", "only say what would go"),
+    async () => (await import("../commands/prune.ts")).prune,
+  );
+}

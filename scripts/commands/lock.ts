@@ -1,0 +1,55 @@
+import { openDownloadStore } from "../../runtime/provision/download-store.ts";
+import { makeLock } from "../../runtime/provision/make-lock.ts";
+import { writeJson } from "../../runtime/host/files.ts";
+import type { Lock } from "../../schemas/generated/lock.ts";
+import { canonicalJson } from "../../schemas/hash.ts";
+import { homeFolder } from "../../schemas/home.ts";
+import { lockNeedsOf, readLock } from "../../schemas/lock.ts";
+import type { Mirror } from "../../schemas/mirrors.ts";
+import { formatBytes } from "../../schemas/sizes.ts";
+import { loadSpec, type LoadedSpec } from "../../schemas/spec/load.ts";
+import { shortPath } from "../../schemas/spec/problems.ts";
+import { table, type Outcome } from "../cli/outcome.ts";
+import { StatusLine } from "../cli/status-line.ts";
+import { mirrorsOf, specFileOf } from "./inputs.ts";
+
+export async function writeLock(
+  spec: LoadedSpec,
+  mirrors: Mirror[],
+  previous?: Lock,
+): Promise<{ pins: Lock; changed: boolean }> {
+  const status = new StatusLine();
+  const store = openDownloadStore(homeFolder(), mirrors, (line) => status.update(line));
+  const pins = await makeLock({ ...lockNeedsOf(spec), mirrors, previous }, store).finally(() =>
+    status.clear(),
+  );
+  const changed = canonicalJson(pins) !== canonicalJson(previous);
+  if (changed) await writeJson(spec.lockFile, pins);
+  return { pins, changed };
+}
+
+export async function lock(
+  file: string,
+  options: { update?: boolean; mirror?: string[] },
+): Promise<Outcome> {
+  const spec = loadSpec(specFileOf(file));
+  const { pins, changed } = await writeLock(
+    spec,
+    mirrorsOf(options),
+    options.update ? undefined : readLock(spec.lockFile),
+  );
+  const rows = [
+    ...(pins.sdk?.resolved.packages ?? []).map(({ path, revision, size }) => [
+      `  ${path}@${revision}`,
+      formatBytes(size),
+    ]),
+    ...pins.downloads.map(({ url, size }) => [`  ${url}`, formatBytes(size)]),
+  ];
+  const heading = changed
+    ? `Wrote ${shortPath(spec.lockFile)}.`
+    : `${shortPath(spec.lockFile)} is up to date.`;
+  return {
+    json: { file: spec.lockFile, changed, lock: pins },
+    text: `${heading}\n${table(rows)}`.trimEnd(),
+  };
+}

@@ -1,0 +1,2 @@
+config:
+  droidkiln:spec: images/bliss-16-qemu.yaml

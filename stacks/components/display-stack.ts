@@ -1,0 +1,21 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { Display } from "../../schemas/generated/manifest.ts";
+import { Stage, type Builder } from "./stage.ts";
+
+export interface DisplayStackArgs {
+  /** Where and how this stage runs. */
+  builder: Builder;
+  /** `none` makes a headless image. A change repeats only the snapshot and verification. Default: `viewer`. */
+  display?: Display;
+}
+
+/** How a device's screen reaches a browser. */
+export class DisplayStack extends Stage<"display-stack"> {
+  constructor(
+    name: string,
+    { builder, display = "viewer" }: DisplayStackArgs,
+    options?: pulumi.ComponentResourceOptions,
+  ) {
+    super("DisplayStack", name, { kind: "display-stack", inputs: { display }, builder }, options);
+  }
+}

@@ -1,0 +1,17 @@
+export type { Machine } from "../schemas/generated/machine.ts";
+export type { Manifest } from "../schemas/generated/manifest.ts";
+export type { Spec } from "../schemas/generated/spec.ts";
+export { loadSpec, type LoadedSpec } from "../schemas/spec/load.ts";
+export { AndroidSdk, type AndroidSdkArgs } from "./components/android-sdk.ts";
+export { Customization, type CustomizationArgs } from "./components/customization.ts";
+export { DeviceImage, type DeviceImageArgs } from "./components/device-image.ts";
+export { DisplayStack, type DisplayStackArgs } from "./components/display-stack.ts";
+export { FirstBoot, type FirstBootArgs } from "./components/first-boot.ts";
+export type { Builder } from "./components/stage.ts";
+export { StoppedSnapshot, type StoppedSnapshotArgs } from "./components/stopped-snapshot.ts";
+export { Verification, type VerificationArgs } from "./components/verification.ts";
+export { VirtualDevice, type VirtualDeviceArgs } from "./components/virtual-device.ts";
+export { planImage, type ImagePlan, type PlanOptions } from "./plan.ts";
+export { LocalHost } from "./targets/local-host.ts";
+export { SshHost } from "./targets/ssh-host.ts";
+export type { SshArgs } from "./targets/ssh-settings.ts";

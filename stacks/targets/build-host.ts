@@ -1,0 +1,95 @@
+import { readFileSync } from "node:fs";
+import { join, quote } from "shlex";
+import { DroidkilnError } from "../../schemas/errors.ts";
+import { sha256OfFile } from "../../schemas/hash.ts";
+import { packagePath } from "../../schemas/package-root.ts";
+import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
+
+export const RUNTIME_BUNDLE = packagePath("dist", "runtime.mjs");
+const OLDEST_NODE = "20.19";
+
+/** How `@pulumi/command` reaches a host. Without one, commands run on this machine. */
+export interface SshConnection {
+  host: string;
+  port: number;
+  user: string;
+  /** In authorized_keys format. Any other key is refused. */
+  hostKey: string;
+  privateKey?: string;
+  privateKeyPassword?: string;
+  agentSocketPath?: string;
+}
+
+/** Where stages run. */
+export abstract class BuildHost {
+  /** Named by its content, so that an old stage can still be released after an upgrade. */
+  readonly runtimeName = `${sha256OfFile(RUNTIME_BUNDLE).slice(0, 16)}.mjs`;
+  /** Set for a host that is reached over SSH. */
+  connection?: SshConnection;
+  readonly #home: string | undefined;
+  #batch: { request: InspectionRequest; answer: Promise<Inspection> } | undefined;
+  #runtimeInstalled: Promise<void> | undefined;
+
+  /** `home` defaults to the host's own DROIDKILN_HOME. */
+  constructor(home?: string) {
+    this.#home = home;
+  }
+
+  /** Runs `node` on the host and returns its output. */
+  protected abstract runNode(args: string[], stdin: string): Promise<string>;
+
+  /** Copies a file of this machine to the host, whole or not at all. Skips one that is there. */
+  protected abstract putFile(from: string, to: string): Promise<void>;
+
+  /** Makes this machine's files reachable for a stage, and says where they are then. */
+  abstract sendSources(sources: SourceLocations, uploadFolder: string): Promise<SourceLocations>;
+
+  /** Shell lines that run a stage and release it. Each reads its request from stdin. */
+  commandLines(home: string): { create: string; delete: string } {
+    const runtime = this.runtimePath(home);
+    // With exec, a cancelled step ends the runtime itself, and so its engine.
+    const run = (command: string): string => `exec ${join(["node", runtime, command, home])}`;
+    // If the runtime is gone, so is the home, and nothing is left to release.
+    return { create: run("stage"), delete: `test ! -e ${quote(runtime)} || ${run("release")}` };
+  }
+
+  runtimePath(home: string): string {
+    return `${home}/runtime/${this.runtimeName}`;
+  }
+
+  installRuntime(home: string): Promise<void> {
+    return (this.#runtimeInstalled ??= this.putFile(RUNTIME_BUNDLE, this.runtimePath(home)));
+  }
+
+  /** Changes nothing on the host. Stages that are declared together share one look. */
+  inspect(output: string, owner: string): Promise<Inspection> {
+    if (!this.#batch) {
+      const request: InspectionRequest = { home: this.#home, outputs: [], owners: [] };
+      const answer = Promise.resolve().then(() => {
+        this.#batch = undefined;
+        return this.#look(request);
+      });
+      this.#batch = { request, answer };
+    }
+    this.#batch.request.outputs.push(output);
+    this.#batch.request.owners.push(owner);
+    return this.#batch.answer;
+  }
+
+  async #look(request: InspectionRequest): Promise<Inspection> {
+    const script = readFileSync(packagePath("dist", "inspect.mjs"), "utf8");
+    const output = await this.runNode(
+      ["--input-type=module", "-", JSON.stringify(request)],
+      script,
+    );
+    // A login shell may print its own lines first.
+    const inspection = JSON.parse(output.trim().split("\n").at(-1) ?? "") as Inspection;
+    if (inspection.nodeVersion.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0)
+      return inspection;
+    throw new DroidkilnError(
+      "NODE_TOO_OLD",
+      `The build host has Node ${inspection.nodeVersion}.`,
+      `Install Node ${OLDEST_NODE} or newer there.`,
+    );
+  }
+}

@@ -1,0 +1,37 @@
+import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, rename } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { promisify } from "node:util";
+import { homeFolder } from "../../schemas/home.ts";
+import type { SourceLocations } from "../../schemas/stages.ts";
+import { BuildHost } from "./build-host.ts";
+
+/** This machine. */
+export class LocalHost extends BuildHost {
+  constructor(home = homeFolder()) {
+    super(resolve(home));
+  }
+
+  protected async runNode(args: string[], stdin: string): Promise<string> {
+    const finished = promisify(execFile)(process.execPath, args, {
+      timeout: 120_000,
+      maxBuffer: 2 ** 28,
+    });
+    finished.child.stdin?.end(stdin);
+    return (await finished).stdout;
+  }
+
+  protected async putFile(from: string, to: string): Promise<void> {
+    if (existsSync(to)) return;
+    const draft = `${to}.${randomUUID()}`;
+    await mkdir(dirname(to), { recursive: true, mode: 0o700 });
+    await copyFile(from, draft);
+    await rename(draft, to);
+  }
+
+  sendSources(sources: SourceLocations): Promise<SourceLocations> {
+    return Promise.resolve(sources);
+  }
+}
