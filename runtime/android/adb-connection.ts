@@ -31,11 +31,9 @@ function packetsOf(socket: Socket): AdbDaemonConnection {
     for await (const chunk of socket) await controller.enqueue(chunk as Buffer);
   });
   const sink = new Consumable.WritableStream<Uint8Array>({
-    // The library reuses each chunk once this settles.
-    write: (chunk) =>
-      new Promise((resolve, reject) =>
-        socket.write(chunk, (error) => (error ? reject(error) : resolve())),
-      ),
+    // The library reuses each chunk once this settles. It would leave a rejection unhandled, so a
+    // lost connection is left for the reading side to report.
+    write: (chunk) => new Promise((resolve) => socket.write(chunk, () => resolve())),
   });
   return {
     readable: bytes.pipeThrough(new StructDeserializeStream(AdbPacket)),
@@ -77,6 +75,8 @@ export async function connectAdb(
     connection: packetsOf(socket),
     credentialStore: { iterateKeys: () => [key], generateKey: () => key },
     authenticators: [AdbSignatureAuthenticator, giveUp],
+    // Acknowledging late pays only on slow links.
+    initialDelayedAckBytes: 0,
   });
   try {
     return { adb: new Adb(await withDeadline(handshake, timeoutMs, offline)), socket };

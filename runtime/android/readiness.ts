@@ -13,6 +13,7 @@ const services = [
   { name: "package", command: "pm path android", answer: "package:" },
   { name: "input", command: "dumpsys input", answer: "Input Dispatcher State" },
   { name: "window", command: "wm size", answer: "Physical size" },
+  { name: "settings", command: "service check settings", answer: ": found" },
 ];
 
 export async function currentFocus(guest: Guest): Promise<string | undefined> {
