@@ -1,4 +1,6 @@
 import { Ajv, type ValidateFunction } from "ajv";
+import device from "./device.schema.json" with { type: "json" };
+import type { DeviceRecord } from "./generated/device.ts";
 import type { Lock } from "./generated/lock.ts";
 import type { Machine } from "./generated/machine.ts";
 import type { Manifest } from "./generated/manifest.ts";
@@ -14,6 +16,7 @@ export interface Formats {
   lock: Lock;
   machine: Machine;
   manifest: Manifest;
+  device: DeviceRecord;
 }
 
 // Each schema is compiled when it is first used, so checking and optimizing it would only delay a
@@ -25,7 +28,7 @@ const ajv = new Ajv({
   meta: false,
   validateSchema: false,
   code: { optimize: false },
-  schemas: [spec, lock, machine, manifest, sdk],
+  schemas: [spec, lock, machine, manifest, sdk, device],
 });
 
 export function validatorOf<F extends keyof Formats>(format: F): ValidateFunction<Formats[F]> {

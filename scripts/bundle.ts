@@ -28,10 +28,14 @@ const results = await Promise.all([
     chunkNames: "chunk-[hash]",
   }),
   build({ ...common, entryPoints: { index: "stacks/index.ts", program: "stacks/program.ts" } }),
-  // These two are copied to build hosts, so each is one file that needs only Node.
+  // These are copied to build hosts and into images, so each is one file that needs only Node.
   build({
     ...common,
-    entryPoints: ["runtime/inspect.ts", { in: "runtime/main.ts", out: "runtime" }],
+    entryPoints: [
+      "runtime/inspect.ts",
+      { in: "runtime/main.ts", out: "runtime" },
+      { in: "runtime/server/main.ts", out: "server" },
+    ],
     external: [],
     outExtension: { ".js": ".mjs" },
   }),

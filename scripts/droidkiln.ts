@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { DroidkilnError } from "../schemas/errors.ts";
 import { addBuildCommands } from "./cli/build-commands.ts";
+import { addDeviceCommands } from "./cli/device-commands.ts";
 import { addImageCommands } from "./cli/image-commands.ts";
 import { printError } from "./cli/outcome.ts";
 
@@ -13,6 +14,7 @@ const program = new Command("droidkiln")
   .exitOverride();
 addBuildCommands(program);
 addImageCommands(program);
+addDeviceCommands(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => undefined);

@@ -1,0 +1,109 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
+import type { Image } from "../provision/images.ts";
+import { listen } from "../server/addresses.ts";
+import { DEFAULT_PORT } from "../server/protocol.ts";
+import type { Device } from "./driver.ts";
+import { driverOf } from "./drivers.ts";
+import { forgetDevice, readDevice, registerDevice, withDeviceLock } from "./registry.ts";
+
+const PORTS_TRIED = 1000;
+
+export interface LaunchRequest {
+  /** Default: the image's name and the first free number. */
+  name?: string;
+  address: string;
+  /** Default: the first free one from 6080. */
+  port?: number;
+  persistent: boolean;
+  bootTimeoutMs?: number;
+}
+
+export interface Launched {
+  device: Device;
+  /** It goes on with the data of an earlier run. */
+  resumed: boolean;
+}
+
+export function requireDeviceName(name: string): void {
+  if (/^[a-z0-9][\w.-]{0,79}$/i.test(name)) return;
+  throw new DroidkilnError(
+    "USAGE",
+    `"${name}" cannot name a device.`,
+    "Use up to 80 letters, digits, dots, dashes and underscores, and begin with a letter or digit.",
+  );
+}
+
+async function requireFreePort(address: string, port: number): Promise<void> {
+  const probe = createServer((socket) => socket.destroy());
+  await listen(probe, address, port);
+  await once(probe.close(), "close");
+}
+
+/** Makes way for a device of this name. Returns whether a persistent one is there to come back. */
+async function makeWay(home: string, name: string, { manifest }: Image): Promise<boolean> {
+  const old = readDevice(home, name);
+  if (!old) return false;
+  if (await driverOf(old).isAlive(old)) {
+    const hint = `Choose another --name, or run \`droidkiln stop ${name}\`.`;
+    throw new DroidkilnError("DEVICE_EXISTS", `A device named ${name} is running.`, hint);
+  }
+  if (!old.persistent) await forgetDevice(home, old);
+  else if (old.image !== manifest.id) {
+    throw new DroidkilnError(
+      "STATE_MISMATCH",
+      `${name} keeps data for the image ${old.image}, which does not fit ${manifest.id}.`,
+      `\`droidkiln start ${old.image} --name ${name}\` brings it back, and \`droidkiln stop ${name} --remove\` discards it.`,
+    );
+  }
+  return old.persistent;
+}
+
+async function launchNamed(
+  home: string,
+  name: string,
+  image: Image,
+  request: LaunchRequest,
+): Promise<Launched> {
+  const { target, id } = image.manifest;
+  const driver = driverOf(image.manifest);
+  const resumed = await makeWay(home, name, image);
+  const { address, bootTimeoutMs } = request;
+  const persistent = resumed || request.persistent;
+  const startedAt = new Date().toISOString();
+  const record = { version: 1, name, target, image: id, persistent, address, startedAt } as const;
+  for (let port = request.port ?? DEFAULT_PORT; ; port++) {
+    let device: Device | undefined;
+    try {
+      await requireFreePort(address, port);
+      device = await registerDevice(home, { ...record, port }, image.folder);
+      await driver.launch(device, image, { bootTimeoutMs });
+      return { device, resumed };
+    } catch (error) {
+      if (device) await driver.stop(device);
+      if (device && !resumed) await forgetDevice(home, device);
+      const mayMoveOn = request.port === undefined && port < DEFAULT_PORT + PORTS_TRIED;
+      if (codeOf(error) !== "PORT_IN_USE" || !mayMoveOn) throw error;
+    }
+  }
+}
+
+/** Starts a device's server. Its boot goes on in the background. */
+export async function launchDevice(
+  home: string,
+  image: Image,
+  request: LaunchRequest,
+): Promise<Launched> {
+  for (let number = 1; ; number++) {
+    const name = request.name ?? `${image.manifest.name}-${number}`;
+    requireDeviceName(name);
+    const isTaken = (): boolean =>
+      request.name === undefined && readDevice(home, name) !== undefined;
+    if (isTaken()) continue;
+    const launched = await withDeviceLock(home, name, async () =>
+      isTaken() ? undefined : launchNamed(home, name, image, request),
+    );
+    if (launched) return launched;
+  }
+}

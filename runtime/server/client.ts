@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { DroidkilnError, messageOf, type ErrorReport } from "../../schemas/errors.ts";
+import { signInLink, type Health, type LinkRequest, type Status } from "./protocol.ts";
+
+export const ANSWER_TIMEOUT_MS = 5000;
+
+/** Where a device's server is, and what lets us in. */
+export interface Endpoint {
+  url: string;
+  token?: string;
+}
+
+export function urlOf({ url }: Endpoint, path: string): string {
+  return `${url.replace(/\/*$/, "")}${path}`;
+}
+
+export function headersOf({ token }: Endpoint): Record<string, string> {
+  return token === undefined ? {} : { authorization: `Bearer ${token}` };
+}
+
+export function unreachable({ url }: Endpoint, cause: unknown): DroidkilnError {
+  return new DroidkilnError(
+    "DEVICE_UNREACHABLE",
+    `No device answers at ${url}: ${messageOf(cause)}`,
+    "Check the address, and that the device runs.",
+  );
+}
+
+/** The server's answer, or the error that it sent. Health and status may carry one, and are answers. */
+export async function readAnswer(endpoint: Endpoint, response: IncomingMessage): Promise<unknown> {
+  let body: { state?: string; error?: ErrorReport } | undefined;
+  try {
+    body = Object(JSON.parse(await text(response))) as typeof body;
+  } catch {
+    // Reported below, with the status.
+  }
+  if (body && (body.state !== undefined || response.statusCode === 200)) return body;
+  if (body?.error?.code)
+    throw new DroidkilnError(body.error.code, body.error.message, body.error.hint);
+  throw unreachable(endpoint, `something else does, with status ${response.statusCode ?? 0}.`);
+}
+
+/** Not `fetch`, which is slow to load for a health check and refuses some ports. */
+async function call(endpoint: Endpoint, path: string, body?: object): Promise<unknown> {
+  const { request } = await (endpoint.url.startsWith("https:")
+    ? import("node:https")
+    : import("node:http"));
+  const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+  const options = { method: body ? "POST" : "GET", headers: headersOf(endpoint), signal };
+  const sent = request(urlOf(endpoint, path), { ...options, agent: false });
+  sent.on("error", () => undefined).end(body && JSON.stringify(body));
+  const [response] = (await once(sent, "response").catch((error: unknown) => {
+    throw unreachable(endpoint, signal.aborted ? `${ANSWER_TIMEOUT_MS / 1000} s passed.` : error);
+  })) as [IncomingMessage];
+  return readAnswer(endpoint, response);
+}
+
+export async function fetchHealth(endpoint: Endpoint): Promise<Health> {
+  return (await call(endpoint, "/health")) as Health;
+}
+
+export async function fetchStatus(endpoint: Endpoint): Promise<Status> {
+  return (await call(endpoint, "/api/status")) as Status;
+}
+
+/** `base` is the server's URL as the browser will see it. */
+export async function requestLink(
+  endpoint: Endpoint,
+  { viewOnly = false, base = endpoint.url }: { viewOnly?: boolean; base?: string },
+): Promise<string> {
+  const request: LinkRequest = { viewOnly, origin: new URL(base).origin };
+  const { code } = (await call(endpoint, "/api/links", request)) as { code: string };
+  return signInLink(base, code);
+}

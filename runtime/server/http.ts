@@ -1,0 +1,119 @@
+import { createServer, STATUS_CODES, type IncomingMessage, type Server } from "node:http";
+import type { Duplex } from "node:stream";
+import { createWebSocketStream, WebSocketServer } from "ws";
+import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
+import type { Access } from "./access.ts";
+import { httpStatusOf } from "./errors.ts";
+import { Allowance, limits } from "./limits.ts";
+import { roles, type Role } from "./protocol.ts";
+import { json, type Call, type Reply, type Route, type Tunnel } from "./route.ts";
+import { splice } from "./splice.ts";
+
+const commonHeaders = {
+  "cache-control": "no-store",
+  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+};
+
+function refusal(role: Role): Error {
+  return role === "anyone"
+    ? new DroidkilnError(
+        "UNAUTHORIZED",
+        "This needs the device's token, and the request has none or a wrong one.",
+        "Send `Authorization: Bearer TOKEN`, or sign in with `droidkiln view`.",
+      )
+    : new DroidkilnError(
+        "FORBIDDEN",
+        role === "viewer" ? "This session is view-only." : "This needs the device's token.",
+        "Ask whoever started the device.",
+      );
+}
+
+function failure(cause: unknown): Reply & { status: number } {
+  const error = reportOf(cause);
+  return { ...json({ error }), status: httpStatusOf(error.code) };
+}
+
+function refuseUpgrade(socket: Duplex, cause: unknown): void {
+  const { status, type, body } = failure(cause);
+  const head = [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ""}`,
+    "Connection: close",
+    `Content-Type: ${type}`,
+    `Content-Length: ${Buffer.byteLength(body)}`,
+  ];
+  socket.end(`${head.join("\r\n")}\r\n\r\n${body.toString()}`, () => socket.destroy());
+}
+
+/** Every request passes the same checks here, so a route has only its own work to do. */
+export function createDeviceServer(access: Access, routes: Route[], tunnels: Tunnel[]): Server {
+  const allowance = new Allowance();
+  const webSockets = new WebSocketServer({ noServer: true, maxPayload: limits.messageBytes });
+
+  function admit<E extends Route | Tunnel>(request: IncomingMessage, endpoints: E[]): [E, Call] {
+    access.requireOwnOrigin(request);
+    const role = access.roleOf(request);
+    const [path = ""] = (request.url ?? "").split("?");
+    const endpoint = endpoints.find((candidate) =>
+      [path, path.replace(/[^/]+$/, "*")].includes(candidate.path),
+    );
+    // Health and signing in cost nothing, and must work during a flood.
+    if (endpoint?.needs !== "anyone") allowance.countRequest(role);
+    if (roles.indexOf(role) < roles.indexOf(endpoint?.needs ?? "viewer")) throw refusal(role);
+    if (endpoint) return [endpoint, { request, role, parameter: path.replace(/.*\//, "") }];
+    throw new DroidkilnError(
+      "ROUTE_NOT_FOUND",
+      `This server has no ${request.method ?? ""} ${path.slice(0, 200)}.`,
+      "docs/devices.md lists its routes.",
+    );
+  }
+
+  async function answer(request: IncomingMessage): Promise<Reply> {
+    const method = request.method === "HEAD" ? "GET" : request.method;
+    const candidates = routes.filter((route) => route.method === method);
+    const [route, call] = admit(request, candidates);
+    return route.handle(call);
+  }
+
+  async function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    const [tunnel, call] = admit(request, tunnels);
+    socket.once("close", allowance.takeTunnel(call.role));
+    const inner = await tunnel.open(call);
+    inner.on("error", () => undefined);
+    const abandon = (): void => void inner.destroy();
+    if (socket.destroyed) return abandon();
+    socket.once("close", abandon);
+    webSockets.handleUpgrade(request, socket, head, (webSocket) => {
+      socket.off("close", abandon);
+      splice(createWebSocketStream(webSocket), inner);
+    });
+  }
+
+  const server = createServer(
+    {
+      headersTimeout: limits.requestMs,
+      requestTimeout: limits.requestMs,
+      connectionsCheckingInterval: limits.requestMs / 2,
+      // Frees the tunnels of a peer that has vanished.
+      keepAlive: true,
+      keepAliveInitialDelay: 60_000,
+    },
+    (request, response) => {
+      void answer(request)
+        .catch(failure)
+        .then(({ status = 200, type, body, headers }) => {
+          response.writeHead(status, { ...commonHeaders, "content-type": type, ...headers });
+          response.end(body);
+          request.resume();
+        });
+    },
+  );
+  server.maxConnections = limits.connections;
+  return server.on("upgrade", (request, socket, head) => {
+    socket.on("error", () => socket.destroy());
+    upgrade(request, socket, head).catch((error: unknown) => refuseUpgrade(socket, error));
+  });
+}

@@ -1,0 +1,97 @@
+import { once } from "node:events";
+import { chmod, mkdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { DroidkilnError } from "../../schemas/errors.ts";
+import { pollUntil } from "../host/deadline.ts";
+import { tryLock, type FileLock } from "../host/file-lock.ts";
+import { remove, writeJson } from "../host/files.ts";
+import { readManifest } from "../provision/images.ts";
+import { Access } from "./access.ts";
+import { listen } from "./addresses.ts";
+import { hasKeptData } from "./device-disk.ts";
+import { Device } from "./device.ts";
+import { createDeviceServer } from "./http.ts";
+import { localUrl } from "./protocol.ts";
+import { signInRoutes } from "./routes/sign-in.ts";
+import { statusRoutes } from "./routes/status.ts";
+import { DeviceScreen, type ScreenOptions } from "./screen.ts";
+import { stateFiles, type ServerRecord } from "./state-files.ts";
+import { newSecret, takeSuppliedToken, writeToken } from "./token.ts";
+
+/** Whoever asks whether a server lives holds its lock for a moment. */
+const LOCK_TIMEOUT_MS = 2000;
+
+export interface ServeOptions {
+  image: string;
+  state: string;
+  name?: string;
+  persistent: boolean;
+  address: string;
+  port: number;
+  bootTimeoutMs?: number;
+  exitOnFailure: boolean;
+  screen: ScreenOptions;
+}
+
+function log(line: string): void {
+  console.log(`${new Date().toISOString()} ${line}`);
+}
+
+async function takeState(state: string): Promise<FileLock> {
+  await mkdir(state, { recursive: true });
+  // A volume's root may belong to someone else, who then decides its mode.
+  await chmod(state, 0o700).catch(() => undefined);
+  let lock: FileLock | undefined;
+  const take = async (): Promise<boolean> =>
+    (lock = await tryLock(join(state, stateFiles.lock))) !== undefined;
+  await pollUntil(take, LOCK_TIMEOUT_MS);
+  if (lock) return lock;
+  const hint = "Each device needs a state folder or volume of its own.";
+  throw new DroidkilnError("STATE_IN_USE", `Another device server uses ${state}.`, hint);
+}
+
+/** Serves one device until it is told to stop. Returns the exit status. */
+export async function serve(options: ServeOptions): Promise<number> {
+  const stop = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop.abort());
+  // Nothing that this process or its engine makes is for other users, least of all a socket.
+  process.umask(0o077);
+  const token = (await takeSuppliedToken()) ?? newSecret();
+  const [folder, state] = [resolve(options.image), resolve(options.state)];
+  const manifest = readManifest(folder);
+  const disk = { image: { folder, manifest }, state, persistent: options.persistent };
+
+  const lock = await takeState(state);
+  await remove(join(state, stateFiles.server));
+  const keptData = await hasKeptData(disk);
+  const screen = await DeviceScreen.of(manifest, state, options.screen);
+  try {
+    const device = new Device({
+      ...disk,
+      name: options.name ?? manifest.name,
+      hasKeptData: keptData,
+      screen,
+      bootTimeoutMs: options.bootTimeoutMs,
+      supervised: options.exitOnFailure,
+      log,
+    });
+    const access = new Access(token);
+    const routes = [...statusRoutes(device), ...signInRoutes(access, screen.exists)];
+    const server = createDeviceServer(access, routes, []);
+    await writeToken(join(state, stateFiles.token), token);
+    const url = localUrl(options.address, await listen(server, options.address, options.port));
+    const record: ServerRecord = { version: 1, pid: process.pid, url };
+    await writeJson(join(state, stateFiles.server), record);
+    log(`serving ${manifest.id} on ${options.address}, port ${options.port}`);
+
+    const outcome = await device.run(stop.signal);
+    if (outcome !== "failed") log(outcome);
+    else if (!options.exitOnFailure && !stop.signal.aborted) await once(stop.signal, "abort");
+    const stoppedCleanly = outcome === "stopped cleanly";
+    await writeJson(join(state, stateFiles.server), { ...record, stoppedCleanly });
+    return stoppedCleanly ? 0 : 1;
+  } finally {
+    await screen.close();
+    await lock.release();
+  }
+}

@@ -1,0 +1,38 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf } from "../../schemas/errors.ts";
+
+/** What a server keeps in its state folder. */
+export const stateFiles = {
+  /** Held for as long as the server lives. */
+  lock: "server.lock",
+  token: "token",
+  /** A `ServerRecord`. */
+  server: "server.json",
+  /** Says which image `machine` was derived from. */
+  origin: "origin.json",
+  machine: "machine",
+  /** Logs, logcat and a screenshot of the latest failure. */
+  evidence: "evidence",
+};
+
+/** Written once the server listens, and again as it ends. */
+export interface ServerRecord {
+  version: 1;
+  pid: number;
+  url: string;
+  stoppedCleanly?: boolean;
+}
+
+export async function readIfPresent<T>(path: string): Promise<T | undefined> {
+  try {
+    return JSON.parse(await readFile(path, "utf8")) as T;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+export function readServerRecord(state: string): Promise<ServerRecord | undefined> {
+  return readIfPresent(join(state, stateFiles.server));
+}

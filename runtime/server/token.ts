@@ -1,0 +1,44 @@
+import { randomBytes } from "node:crypto";
+import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
+
+export function newSecret(): string {
+  return randomBytes(32).toString("base64url");
+}
+
+function checked(text: string, source: string): string {
+  if (/^[!-~]{16,512}$/.test(text.trim())) return text.trim();
+  throw new DroidkilnError(
+    "TOKEN_INVALID",
+    `The token in ${source} must be 16 to 512 printable ASCII characters, with no space.`,
+    "`openssl rand -hex 32` makes a good one.",
+  );
+}
+
+export async function readToken(file: string): Promise<string> {
+  const text = await readFile(file, "utf8").catch((error: unknown) => {
+    throw new DroidkilnError(
+      "TOKEN_INVALID",
+      `The token cannot be read: ${messageOf(error)}`,
+      "Check that path and its owner. A server writes its token as it starts.",
+    );
+  });
+  return checked(text, file);
+}
+
+/** The token that the environment supplies. It is taken out, so that no child inherits it. */
+export async function takeSuppliedToken(): Promise<string | undefined> {
+  const { DROIDKILN_TOKEN_FILE: file, DROIDKILN_TOKEN: text } = process.env;
+  delete process.env.DROIDKILN_TOKEN_FILE;
+  delete process.env.DROIDKILN_TOKEN;
+  if (file) return readToken(file);
+  return text ? checked(text, "DROIDKILN_TOKEN") : undefined;
+}
+
+/** Always a new file, because an old one would keep its mode. */
+export async function writeToken(file: string, token: string): Promise<void> {
+  const draft = `${file}.tmp`;
+  await rm(draft, { force: true });
+  await writeFile(draft, `${token}\n`, { mode: 0o600, flag: "wx" });
+  await rename(draft, file);
+}
