@@ -23,7 +23,10 @@ function scalarValue({ value, source = "" }: Scalar): Located["value"] {
 /** Reads YAML or JSON, with anchors and merge keys resolved. */
 export function parseSpecText(text: string, file: string, hasLines = true): Located {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
+    lineCounter,
+    prettyErrors: false,
+  });
   const placeAt = (offset = 0): Place => {
     const { line, col } = lineCounter.linePos(offset);
     return hasLines ? { file, line, column: col } : { file };
@@ -31,6 +34,13 @@ export function parseSpecText(text: string, file: string, hasLines = true): Loca
   const placeOf = (node: unknown): Place => placeAt(isNode(node) ? node.range?.[0] : 0);
   const refuse = (node: unknown, message: string): SpecError =>
     new SpecError([{ ...placeOf(node), message }]);
+
+  // Text that was copied from a web page has these, and YAML's own message would not say so.
+  const pasted = /^[ -]*(?:[\w.-]+:)?(?=\u00a0)/m.exec(text);
+  if (pasted) {
+    const message = "This is a no-break space. Replace it with a plain one.";
+    throw new SpecError([{ ...placeAt(pasted.index + pasted[0].length), message }]);
+  }
 
   const faults = [...document.errors, ...document.warnings];
   if (faults.length > 0) {

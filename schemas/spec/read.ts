@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { DroidkilnError } from "../errors.ts";
@@ -15,8 +15,7 @@ export function resolveFrom(file: string, path: string): string {
   return resolve(dirname(file), path.replaceAll("\\", "/").replace(/^~(?=\/)/, homedir()));
 }
 
-const isFile = (path: string): boolean =>
-  statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
 /** Merges a spec over the bases that it extends. `chain` holds the files that led here. */
 export function withBases(spec: Located, chain: string[] = []): Located {

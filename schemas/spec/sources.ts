@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../errors.ts";
 import { suggest } from "../nearest.ts";
@@ -26,7 +26,7 @@ const MOST_FILES_IN_A_FOLDER = 10_000;
 export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
 
 export function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  return existsSync(path) && statSync(path).isDirectory();
 }
 
 /** Relative paths, sorted, so that a key does not depend on the file system's order. */

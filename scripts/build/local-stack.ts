@@ -1,19 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { LocalWorkspace, Stack, type PulumiFn } from "@pulumi/pulumi/automation/index.js";
+import type { Stack } from "@pulumi/pulumi/automation/index.js";
 import { withLock } from "../../runtime/host/file-lock.ts";
 import { remove } from "../../runtime/host/files.ts";
 import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image.ts";
-import { imageProgram } from "../../stacks/image-program.ts";
 import { say } from "../cli/outcome.ts";
 import type { BuildProgress } from "./progress.ts";
 import { prepareWorkspace, PROJECT } from "./workspace.ts";
 
+interface BuiltImage {
+  imageId: string;
+  location: string;
+}
+
 export interface LocalStack {
-  up(args: DeviceImageArgs): Promise<{ imageId: string; location: string }>;
+  up(args: DeviceImageArgs): Promise<BuiltImage>;
   preview(args: DeviceImageArgs): Promise<undefined>;
   /** False if there was nothing to destroy. */
   destroy(): Promise<boolean>;
@@ -34,6 +38,18 @@ function cancelOnSignal(): { signal: AbortSignal; wasCancelled: () => boolean } 
   return { signal: controller.signal, wasCancelled: () => cancelled };
 }
 
+/**
+ * Automation API starts the CLI before an operation to select the stack, and three times after it
+ * for outputs and history. We need none of that, and it would double the time of a cached build.
+ */
+async function stackIn(workDir: string, name: string, exists: boolean): Promise<Stack> {
+  const { LocalWorkspace, Stack } = await import("@pulumi/pulumi/automation/index.js");
+  const skip = (): Promise<undefined> => Promise.resolve(undefined);
+  const workspace = Object.assign(await LocalWorkspace.create({ workDir }), { selectStack: skip });
+  const stack = await (exists ? Stack.select(name, workspace) : Stack.create(name, workspace));
+  return Object.assign(stack, { outputs: skip, info: skip });
+}
+
 async function open(
   name: string,
   workDir: string,
@@ -44,30 +60,31 @@ async function open(
   // We hold this stack's own lock, so any lock of Pulumi's was left by a killed build.
   await remove(join(workDir, ".pulumi", "locks", "organization", PROJECT, name));
   const exists = existsSync(join(workDir, ".pulumi", "stacks", PROJECT, `${name}.json`));
-  const workspace = await LocalWorkspace.create({ workDir });
-  const select = (): Promise<Stack> =>
-    exists ? Stack.select(name, workspace) : Stack.create(name, workspace);
   const common = {
     onEvent: progress.onEvent,
     color: "never",
     signal,
     suppressProgress: true,
   } as const;
-  const programOf =
-    (args: DeviceImageArgs): PulumiFn =>
-    () =>
-      Promise.resolve({ ...imageProgram(args) });
+  const run = async (operation: "up" | "preview", args: DeviceImageArgs): Promise<BuiltImage> => {
+    const [stack, { imageProgram }, { output }] = await Promise.all([
+      stackIn(workDir, name, exists),
+      import("../../stacks/image-program.ts"),
+      import("@pulumi/pulumi"),
+    ]);
+    const built = { imageId: "", location: "" };
+    const program = (): Promise<object> =>
+      Promise.resolve({
+        image: output(imageProgram(args)).apply((values) => Object.assign(built, values)),
+      });
+    await stack[operation]({ ...common, program });
+    return built;
+  };
   return {
-    async up(args) {
-      const { outputs } = await (await select()).up({ ...common, program: programOf(args) });
-      return { imageId: String(outputs.imageId?.value), location: String(outputs.location?.value) };
-    },
-    async preview(args) {
-      await (await select()).preview({ ...common, program: programOf(args) });
-      return undefined;
-    },
+    up: (args) => run("up", args),
+    preview: (args) => run("preview", args).then(() => undefined),
     async destroy() {
-      if (exists) await (await select()).destroy({ ...common, remove: true });
+      if (exists) await (await stackIn(workDir, name, exists)).destroy({ ...common, remove: true });
       return exists;
     },
   };

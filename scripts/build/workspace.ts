@@ -25,7 +25,7 @@ export async function prepareWorkspace(folder: string): Promise<Record<string, s
   // A passphrase that the user has set for their own stacks would win over the file.
   delete process.env.PULUMI_CONFIG_PASSPHRASE;
   return {
-    PATH: [pulumi.binDir, dirname(process.execPath), process.env.PATH].join(delimiter),
+    PATH: [process.env.PATH, pulumi.binDir, dirname(process.execPath)].join(delimiter),
     PULUMI_BACKEND_URL: `file://${encodeURI(folder).replace(/[?#]/g, encodeURIComponent)}`,
     PULUMI_CONFIG_PASSPHRASE_FILE: passphraseFile,
     PULUMI_SKIP_UPDATE_CHECK: "true",

@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, it } from "vitest";
+import { pruneHome } from "../../../runtime/provision/prune.ts";
+import { removeClaim } from "../../../runtime/provision/store/claims.ts";
+import { ensureOutput, releaseOutput } from "../../../runtime/provision/store/outputs.ts";
+import { scratchFolder, writeFiles } from "../../support/project.ts";
+
+const claim = (owner: string, output = "stages/first-boot-1") => ({
+  version: 1,
+  output,
+  token: owner.replace(":", "-"),
+  owner,
+});
+const make = async (folder: string) => void writeFiles(folder, { "disk/a": "content" });
+
+describe("an output", () => {
+  it("is made once for builds that race", async () => {
+    const home = scratchFolder();
+    const slowly = (folder: string) => sleep(100).then(() => make(folder));
+    const made = await Promise.all(
+      ["a", "b", "c"].map((owner) => ensureOutput(home, claim(owner), slowly)),
+    );
+    expect(made.sort()).toEqual([false, false, true]);
+  });
+
+  it("does not appear when its stage fails", async () => {
+    const home = scratchFolder();
+    const failing = (folder: string) => make(folder).then(() => Promise.reject(new Error("boom")));
+    await expect(ensureOutput(home, claim("a"), failing)).rejects.toThrow("boom");
+    expect(readdirSync(home).sort()).toEqual(["locks", "work"]);
+    expect(readdirSync(join(home, "work"))).toEqual([]);
+  });
+
+  it("is made again when one of its files is cut short", async () => {
+    const home = scratchFolder();
+    await ensureOutput(home, claim("a"), make);
+    writeFileSync(join(home, "stages/first-boot-1/disk/a"), "");
+    expect(await ensureOutput(home, claim("a"), make)).toBe(true);
+  });
+
+  it("goes with its last claim", async () => {
+    const home = scratchFolder();
+    for (const owner of ["a", "b"]) await ensureOutput(home, claim(owner), make);
+    expect(await releaseOutput(home, claim("a"))).toBe(false);
+    expect(readdirSync(join(home, "stages"))).toEqual(["first-boot-1"]);
+    expect(await releaseOutput(home, claim("b"))).toBe(true);
+    expect(readdirSync(join(home, "stages"))).toEqual([]);
+  });
+});
+
+describe("prune", () => {
+  async function usedHome() {
+    const home = scratchFolder();
+    for (const name of ["claimed", "orphan"])
+      await ensureOutput(home, claim("stack:a", `stages/${name}`), make);
+    await removeClaim(home, claim("stack:a", "stages/orphan"));
+    mkdirSync(join(home, "work/killed"));
+    utimesSync(join(home, "work/killed"), 0, 0);
+    return home;
+  }
+
+  it("removes what nothing claims, and what a killed build left", async () => {
+    const home = await usedHome();
+    expect((await pruneHome(home, { images: [] })).bytes).toBeGreaterThan(0);
+    expect(readdirSync(join(home, "stages"))).toEqual(["claimed"]);
+    expect(readdirSync(join(home, "work"))).toEqual([]);
+  });
+
+  it("removes nothing in a dry run, and claimed stages only with --all", async () => {
+    const home = await usedHome();
+    expect((await pruneHome(home, { images: [], dryRun: true })).removed).toEqual([
+      "stages/orphan",
+      "work/killed",
+    ]);
+    expect(existsSync(join(home, "stages/orphan"))).toBe(true);
+    await pruneHome(home, { images: [], all: true });
+    expect(readdirSync(join(home, "stages"))).toEqual([]);
+  });
+});
