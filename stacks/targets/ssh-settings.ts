@@ -22,10 +22,10 @@ const HOST_KEY = /(?:ssh-ed25519|ecdsa-sha2-nistp\d+) [A-Za-z0-9+/=]+/;
 
 const expandHome = (path: string): string => path.replace(/^~/, homedir());
 
+/** Empty if OpenSSH is not installed. */
 function outputOf(program: string, args: string[]): string {
-  return (
-    (spawnSync(program, args, { encoding: "utf8", timeout: 10_000 }).stdout as string | null) ?? ""
-  );
+  const { error, stdout } = spawnSync(program, args, { encoding: "utf8", timeout: 10_000 });
+  return error ? "" : stdout;
 }
 
 /** Pulumi's provider reads neither ssh config nor known_hosts, so OpenSSH is asked what they say. */

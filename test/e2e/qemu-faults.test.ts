@@ -187,7 +187,7 @@ describe.skipIf(onRealAndroid)("a stage with the stand-in", () => {
   });
 
   it("fails when /data is not the disk, and keeps logcat", async () => {
-    const { error, evidence } = await stage(async () => undefined, "standin.fault=no-data-disk");
+    const { error, evidence } = await stage(async () => undefined, "DATA=");
     expect(error.code).toBe("DATA_DISK_MISSING");
     expect(readdirSync(evidence)).toContain("logcat.txt");
   });

@@ -71,7 +71,9 @@ export async function launchQemu(
     acceleration: host.kvm ? "kvm" : "tcg",
     async lastLines() {
       const serial = await readFile(join(folder, SERIAL_LOG), "utf8").catch(() => "");
-      return [lastLinesOf(serial), child.lastLines()].filter(Boolean).join("\n");
+      // A panic's reason comes before its long call trace.
+      const panic = /Kernel panic.*/.exec(serial)?.[0];
+      return [panic, lastLinesOf(serial), child.lastLines()].filter(Boolean).join("\n");
     },
     async afterBoot(guest) {
       await requireDataDisk(guest);
