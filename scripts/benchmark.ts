@@ -35,10 +35,16 @@ const command = new Command("benchmark")
   .argument("<row>", rows.join(", "))
   .option("--turns <count>", "runs of each side; the median counts", Number, 3)
   .option("--scale <factor>", "shrinks the inputs, for a quick look", Number, 1)
+  .option("--spec <file>", "what the rows that need an image build", "images/android-9-qemu.yaml")
   .option("--json", "print one JSON object a line, with times in seconds")
   .parse();
 const [name = ""] = command.args;
-const { turns, scale, json } = command.opts<{ turns: number; scale: number; json?: true }>();
+const { turns, scale, spec, json } = command.opts<{
+  turns: number;
+  scale: number;
+  spec: string;
+  json?: true;
+}>();
 if (!rows.includes(name))
   command.error(`There is no row ${name}. Choose from: ${rows.join(", ")}.`);
 if (!(turns >= 1 && scale > 0)) command.error("--turns and --scale take positive numbers.");
@@ -46,7 +52,7 @@ if (!(turns >= 1 && scale > 0)) command.error("--turns and --scale take positive
 const { default: row } = (await import(path.join(folder, `${name}.bench.ts`))) as { default: Row };
 const scratch = tmpdir();
 try {
-  for await (const contest of row({ scratch, scale })) {
+  for await (const contest of row({ scratch, scale, spec: path.resolve(spec) })) {
     const { ours, baseline } = await race(contest, turns);
     const ratio = Number((baseline / ours).toFixed(2));
     const seconds = { ours: Math.round(ours) / 1000, baseline: Math.round(baseline) / 1000 };

@@ -11,5 +11,13 @@ export interface Contest {
   notes?(): Record<string, number>;
 }
 
-/** The default export of a NAME.bench.ts. `scratch` is a folder that is removed afterwards. */
-export type Row = (options: { scratch: string; scale: number }) => AsyncIterable<Contest>;
+export interface RowOptions {
+  /** A folder that is removed afterwards. */
+  scratch: string;
+  scale: number;
+  /** The absolute path of a QEMU spec, for rows that build an image. */
+  spec: string;
+}
+
+/** The default export of a NAME.bench.ts. */
+export type Row = (options: RowOptions) => AsyncIterable<Contest>;
