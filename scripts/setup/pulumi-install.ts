@@ -16,7 +16,7 @@ const releaseFolders = [
 
 const installHint =
   "Install Pulumi (https://www.pulumi.com/docs/install/) and put it on PATH, " +
-  "or install Go 1.25 or newer so that it can be built from source.";
+  "or install Go 1.24 or newer so that it can be built from source.";
 
 /** Go's name for one of Node's architectures. */
 export function goArch(arch: string): string {
