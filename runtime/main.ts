@@ -5,6 +5,7 @@ import { formatReport, reportOf } from "../schemas/errors.ts";
 import { homeFolder } from "../schemas/home.ts";
 import { formatLock, type LockRequest } from "../schemas/lock.ts";
 import type { StageRequest } from "../schemas/stages.ts";
+import { containerCommands } from "./container/commands.ts";
 
 const [command = "", home = homeFolder()] = process.argv.slice(2);
 process.env.DROIDKILN_HOME = home;
@@ -15,6 +16,7 @@ function report(line: string): void {
 }
 
 const commands: Record<string, () => Promise<void>> = {
+  ...containerCommands(home, report),
   async stage() {
     const { runStage } = await import("./provision/stages/run-stage.ts");
     await runStage(home, (await json(process.stdin)) as StageRequest, report);

@@ -18,6 +18,8 @@ export interface LockRequest extends LockNeeds {
   mirrors: Mirror[];
   /** Its pins stay, as far as they still apply. */
   previous?: Lock;
+  /** Default: the previous lock's. */
+  base?: Lock["base"];
 }
 
 export function lockNeedsOf({ origin, contents }: LoadedSpec): LockNeeds {
@@ -37,6 +39,11 @@ export function readLock(file: string): Lock | undefined {
 
 export function formatLock(lock: Lock): string {
   return `${JSON.stringify(lock, null, 2)}\n`;
+}
+
+/** The base image to build on: the one asked for, or else the lock's, with its digest if pinned. */
+export function baseOf({ base }: Lock, wanted = base?.image): string | undefined {
+  return base && base.image === wanted ? `${base.image}@${base.digest}` : wanted;
 }
 
 export function isSameSdk(lock: Lock | undefined, request: SdkRequest | undefined): boolean {

@@ -1,25 +1,29 @@
 // What the Pulumi program asks of the runtime on a build host, and what it hears back.
 import type { Machine } from "./generated/machine.ts";
-import type { CustomizationInputs, Display, TargetName } from "./generated/manifest.ts";
+import type { CustomizationInputs, Display, Manifest, TargetName } from "./generated/manifest.ts";
 import type { SdkLock } from "./generated/sdk.ts";
 import { keyOf } from "./hash.ts";
 import type { Mirror } from "./mirrors.ts";
 
 /** Exactly what decides each stage's result, besides the stages before it. Files are named by SHA-256. */
 export interface StageInputs {
+  "system-packages": { base: string; packages: string[]; refresh?: string };
   "android-sdk": { iso: string } | { sdk: SdkLock };
   "virtual-device": { machine: Machine };
-  "display-stack": { display: Display };
+  "display-stack": { display: Display; packages?: string[] };
   "first-boot": Record<string, never>;
   customization: CustomizationInputs;
-  snapshot: { name: string; target: TargetName };
+  /** `software` names our own programs, for a target whose image holds them. */
+  snapshot: { name: string; target: TargetName; software?: { server: string; runtime: string } };
   verification: Record<string, never>;
+  push: { image: string; reference: string };
 }
 
 export type StageKind = keyof StageInputs;
 
 /** Raise one when a change to that stage's logic makes its old results wrong. Nothing else repeats a stage. */
 const revisions: Record<StageKind, number> = {
+  "system-packages": 1,
   "android-sdk": 1,
   "virtual-device": 1,
   "display-stack": 1,
@@ -27,6 +31,7 @@ const revisions: Record<StageKind, number> = {
   customization: 1,
   snapshot: 1,
   verification: 1,
+  push: 1,
 };
 
 export interface StageDefinition<K extends StageKind = StageKind> {
@@ -82,6 +87,12 @@ export interface StageRequest<K extends StageKind = StageKind> {
   sources: SourceLocations;
   mirrors: Mirror[];
   bootTimeoutMs?: number;
+  /** The key of the `system-packages` stage to run on. */
+  systemKey?: string;
+  /** The spec turns acceleration off, so a container needs no /dev/kvm. */
+  withoutKvm?: boolean;
+  /** The target has done the stage's work in its own way. Only this is left to record. */
+  performed?: { findings: Partial<Manifest>; elapsedMs: number };
 }
 
 export interface InspectionRequest {
@@ -89,6 +100,11 @@ export interface InspectionRequest {
   home?: string;
   outputs: string[];
   owners: string[];
+}
+
+export interface DockerInspectionRequest extends InspectionRequest {
+  /** The bundle of runtime/inspect.ts. */
+  script: string;
 }
 
 export interface Inspection {

@@ -11,6 +11,9 @@ const keys = [
   "mirrors",
   "acceptLicenses",
   "bootTimeout",
+  "base",
+  "refresh",
+  "push",
   "sshHost",
   "sshHostKey",
   "sshPrivateKey",
@@ -60,5 +63,8 @@ export function argsFromConfig(): DeviceImageArgs {
     mirrors: list("mirrors"),
     acceptLicenses: list("acceptLicenses"),
     bootTimeout: get("bootTimeout"),
+    base: get("base"),
+    refresh: get("refresh"),
+    push: get("push"),
   };
 }

@@ -7,11 +7,14 @@ export { Customization, type CustomizationArgs } from "./components/customizatio
 export { DeviceImage, type DeviceImageArgs } from "./components/device-image.ts";
 export { DisplayStack, type DisplayStackArgs } from "./components/display-stack.ts";
 export { FirstBoot, type FirstBootArgs } from "./components/first-boot.ts";
+export { Push, type PushArgs } from "./components/push.ts";
 export type { Builder } from "./components/stage.ts";
 export { StoppedSnapshot, type StoppedSnapshotArgs } from "./components/stopped-snapshot.ts";
+export { SystemPackages, type SystemPackagesArgs } from "./components/system-packages.ts";
 export { Verification, type VerificationArgs } from "./components/verification.ts";
 export { VirtualDevice, type VirtualDeviceArgs } from "./components/virtual-device.ts";
 export { planImage, type ImagePlan, type PlanOptions } from "./plan.ts";
+export { DockerHost } from "./targets/docker-host.ts";
 export { LocalHost } from "./targets/local-host.ts";
 export { SshHost } from "./targets/ssh-host.ts";
 export type { SshArgs } from "./targets/ssh-settings.ts";

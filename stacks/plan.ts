@@ -1,53 +1,52 @@
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { DroidkilnError, parseReport } from "../schemas/errors.ts";
+import { DroidkilnError } from "../schemas/errors.ts";
 import type { Lock } from "../schemas/generated/lock.ts";
 import type { SdkLock } from "../schemas/generated/sdk.ts";
 import { sha256OfFile } from "../schemas/hash.ts";
 import { homeFolder } from "../schemas/home.ts";
-import { lockNeedsOf, readLock, requireCurrentLock, type LockRequest } from "../schemas/lock.ts";
+import {
+  baseOf,
+  lockNeedsOf,
+  readLock,
+  requireCurrentLock,
+  type LockRequest,
+} from "../schemas/lock.ts";
 import type { Mirror } from "../schemas/mirrors.ts";
 import type { LoadedSpec } from "../schemas/spec/load.ts";
 import type { Source } from "../schemas/spec/sources.ts";
 import type { SourceLocations } from "../schemas/stages.ts";
 import type { AndroidSdkArgs } from "./components/android-sdk.ts";
 import type { CustomizationArgs } from "./components/customization.ts";
-import { RUNTIME_BUNDLE } from "./targets/build-host.ts";
+import { runRuntime } from "./targets/run-runtime.ts";
 
 export interface PlanOptions {
   mirrors?: Mirror[];
   acceptLicenses?: string[];
+  base?: string;
   /** Keeps nothing: neither a new lock nor what was downloaded to make it. */
   dryRun?: boolean;
 }
 
 /** The arguments of the stages that take files. */
 export interface ImagePlan {
+  /** The base image, with its digest if the lock pins it. */
+  base?: string;
   sdk: Pick<AndroidSdkArgs, "system" | "sources">;
   customization: Pick<CustomizationArgs, "changes" | "sources">;
 }
 
-const LOCK_TIMEOUT_MS = 12 * 3600_000;
-
 function makeLock(spec: LoadedSpec, { mirrors = [], dryRun }: PlanOptions): Lock {
   const request: LockRequest = { ...lockNeedsOf(spec), mirrors };
   const home = dryRun ? mkdtempSync(join(tmpdir(), "droidkiln-")) : homeFolder();
-  const options = {
-    input: JSON.stringify(request),
-    encoding: "utf8",
-    timeout: LOCK_TIMEOUT_MS,
-  } as const;
-  const { status, stdout, stderr } = spawnSync(
-    process.execPath,
-    [RUNTIME_BUNDLE, "lock", home],
-    options,
-  );
-  if (dryRun) rmSync(home, { recursive: true });
-  if (status !== 0) throw parseReport(stdout) ?? new Error(`Locking failed: ${stderr}`);
-  if (!dryRun) writeFileSync(spec.lockFile, stdout);
-  return JSON.parse(stdout) as Lock;
+  try {
+    const text = runRuntime("lock", home, request);
+    if (!dryRun) writeFileSync(spec.lockFile, text);
+    return JSON.parse(text) as Lock;
+  } finally {
+    if (dryRun) rmSync(home, { recursive: true });
+  }
 }
 
 function requireAccepted({ licenses }: SdkLock, accepted: string[] = []): void {
@@ -95,6 +94,7 @@ export function planImage(spec: LoadedSpec, options: PlanOptions = {}): ImagePla
     armBridge: armBridge && name(armBridge),
   };
   return {
+    base: baseOf(lock, options.base),
     sdk: {
       system:
         "iso" in spec.origin ? { iso: system.name(spec.origin.iso) } : { sdk: sdk as SdkLock },

@@ -11,4 +11,4 @@ function run(): ImageOutputs {
   }
 }
 
-export const { imageId, location } = run();
+export const { imageId, location, pushed } = run();

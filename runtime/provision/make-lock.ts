@@ -34,5 +34,6 @@ async function pinSdk({ sdk: request, previous, mirrors }: LockRequest): Promise
 export async function makeLock(request: LockRequest, store: DownloadStore): Promise<Lock> {
   // The SDK first: it refuses an impossible request before anything is downloaded.
   const sdk = await pinSdk(request);
-  return { version: 1, downloads: await pinAll(request, store), sdk };
+  const base = sdk && (request.base ?? request.previous?.base);
+  return { version: 1, downloads: await pinAll(request, store), base, sdk };
 }

@@ -6,6 +6,7 @@
 export interface Lock {
   version: 1;
   downloads: PinnedDownload[];
+  base?: PinnedBase;
   sdk?: {
     request: SdkRequest;
     resolved: SdkLock;
@@ -15,6 +16,13 @@ export interface PinnedDownload {
   url: string;
   size: number;
   sha256: string;
+}
+/**
+ * The docker target's base image. Only `droidkiln lock --base` adds it.
+ */
+export interface PinnedBase {
+  image: string;
+  digest: string;
 }
 /**
  * What the spec asked for.

@@ -26,6 +26,7 @@ export interface Manifest {
     [k: string]: string;
   };
   sdk?: SdkLock;
+  base?: BaseSystem;
   stages: StageTime[];
   android: AndroidFacts;
   apps: InstalledApp[];
@@ -177,6 +178,22 @@ export interface SdkLicense {
    * Of the text, as sdkmanager records an acceptance.
    */
   hash: string;
+}
+/**
+ * The distribution in an OCI image.
+ */
+export interface BaseSystem {
+  image: string;
+  /**
+   * Its image id, if no registry has it.
+   */
+  digest: string;
+  /**
+   * Versions by name.
+   */
+  packages: {
+    [k: string]: string;
+  };
 }
 export interface StageTime {
   stage: string;

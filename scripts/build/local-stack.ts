@@ -14,6 +14,7 @@ import { prepareWorkspace, PROJECT } from "./workspace.ts";
 interface BuiltImage {
   imageId: string;
   location: string;
+  pushed?: string;
 }
 
 export interface LocalStack {

@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { targetNames } from "../../schemas/targets.ts";
 import { bootTimeoutOption, mirrorOption, repeatable, SPEC } from "./options.ts";
 import { runs } from "./outcome.ts";
 
@@ -6,7 +7,12 @@ import { runs } from "./outcome.ts";
 function withPlace(command: Command): Command {
   return command
     .argument(...SPEC)
-    .addOption(new Option("--target <target>", "what to capture").choices(["qemu"]))
+    .addOption(
+      new Option(
+        "--target <target>",
+        "what to capture (default: docker for an SDK system, qemu for an ISO)",
+      ).choices(targetNames),
+    )
     .option("--ssh <[user@]host[:port]>", "build on that host, reached as `ssh` would reach it")
     .option("--ssh-key <file>", "the private key (default: the agent and the ssh config)")
     .option("--ssh-host-key <key>", "the host's public key (default: from known_hosts)")
@@ -28,6 +34,7 @@ export function addBuildCommands(program: Command): void {
       .description("pin every download of a spec")
       .argument(...SPEC)
       .option("--update", "pin anew what is pinned already")
+      .option("--base <image>", "also pin the digest of this base image, for the docker target")
       .addOption(mirrorOption()),
     async () => (await import("../commands/lock.ts")).lock,
   );
@@ -59,6 +66,12 @@ export function addBuildCommands(program: Command): void {
       .option("--preview", "only say which stages would run, and why")
       .addOption(mirrorOption())
       .addOption(repeatable("--accept-license <id>", "accept an SDK licence"))
+      .option(
+        "--base <image>",
+        "docker: the image to start from (default: the lock's, or debian:13-slim)",
+      )
+      .option("--refresh", "docker: install the distribution's packages anew")
+      .option("--push <repository>", "docker: push the verified image there")
       .addOption(bootTimeoutOption()),
     async () => (await import("../commands/build.ts")).build,
   );

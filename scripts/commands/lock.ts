@@ -1,6 +1,8 @@
+import { pinBase } from "../../runtime/container/base.ts";
 import { openDownloadStore } from "../../runtime/provision/download-store.ts";
 import { makeLock } from "../../runtime/provision/make-lock.ts";
 import { writeJson } from "../../runtime/host/files.ts";
+import { requireReference } from "../../schemas/docker.ts";
 import type { Lock } from "../../schemas/generated/lock.ts";
 import { canonicalJson } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
@@ -9,6 +11,7 @@ import type { Mirror } from "../../schemas/mirrors.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
 import { loadSpec, type LoadedSpec } from "../../schemas/spec/load.ts";
 import { shortPath } from "../../schemas/spec/problems.ts";
+import { chooseTarget } from "../../schemas/targets.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
 import { StatusLine } from "../cli/status-line.ts";
 import { mirrorsOf, specFileOf } from "./inputs.ts";
@@ -17,32 +20,49 @@ export async function writeLock(
   spec: LoadedSpec,
   mirrors: Mirror[],
   previous?: Lock,
+  base?: Lock["base"],
 ): Promise<{ pins: Lock; changed: boolean }> {
   const status = new StatusLine();
   const store = openDownloadStore(homeFolder(), mirrors, (line) => status.update(line));
-  const pins = await makeLock({ ...lockNeedsOf(spec), mirrors, previous }, store).finally(() =>
-    status.clear(),
+  const pins = await makeLock({ ...lockNeedsOf(spec), mirrors, previous, base }, store).finally(
+    () => status.clear(),
   );
   const changed = canonicalJson(pins) !== canonicalJson(previous);
   if (changed) await writeJson(spec.lockFile, pins);
   return { pins, changed };
 }
 
+/** A damaged lock must not stand in the way of `--update`. */
+function pinnedBaseName({ lockFile }: LoadedSpec): string | undefined {
+  try {
+    return readLock(lockFile)?.base?.image;
+  } catch {
+    return undefined;
+  }
+}
+
 export async function lock(
   file: string,
-  options: { update?: boolean; mirror?: string[] },
+  options: { update?: boolean; mirror?: string[]; base?: string },
 ): Promise<Outcome> {
   const spec = loadSpec(specFileOf(file));
+  chooseTarget(spec, options);
+  const previous = options.update ? undefined : readLock(spec.lockFile);
+  const { base = pinnedBaseName(spec) } = options;
+  if (base) requireReference(base, "base");
+  const isNewBase = base && base !== previous?.base?.image;
   const { pins, changed } = await writeLock(
     spec,
     mirrorsOf(options),
-    options.update ? undefined : readLock(spec.lockFile),
+    previous,
+    isNewBase ? await pinBase(base) : undefined,
   );
   const rows = [
     ...(pins.sdk?.resolved.packages ?? []).map(({ path, revision, size }) => [
       `  ${path}@${revision}`,
       formatBytes(size),
     ]),
+    ...(pins.base ? [[`  ${pins.base.image}@${pins.base.digest}`]] : []),
     ...pins.downloads.map(({ url, size }) => [`  ${url}`, formatBytes(size)]),
   ];
   const heading = changed

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Display } from "../../schemas/generated/manifest.ts";
+import { displayPackages } from "../../schemas/system-packages.ts";
 import { Stage, type Builder } from "./stage.ts";
 
 export interface DisplayStackArgs {
@@ -16,6 +17,9 @@ export class DisplayStack extends Stage<"display-stack"> {
     { builder, display = "viewer" }: DisplayStackArgs,
     options?: pulumi.ComponentResourceOptions,
   ) {
-    super("DisplayStack", name, { kind: "display-stack", inputs: { display }, builder }, options);
+    const after = builder.system ? [builder.system] : [];
+    const packages = builder.system && display === "viewer" ? displayPackages : undefined;
+    const inputs = { display, packages };
+    super("DisplayStack", name, { kind: "display-stack", inputs, builder, after }, options);
   }
 }

@@ -12,6 +12,7 @@ const specNames: Record<string, string> = {
   kernelArguments: "qemu.kernel",
   iso: "system",
   sdk: "the lock",
+  software: "droidkiln",
 };
 
 const isMap = (value: unknown): value is Record<string, unknown> =>

@@ -20,8 +20,12 @@ import { rerunReason } from "./rerun-reason.ts";
 
 /** What all stages of one build share. None of it enters a key. */
 export interface Builder {
-  /** Where the stages run: `new LocalHost()` or `new SshHost({ host })`. */
+  /** Where the stages run: `new LocalHost()`, `new SshHost({ host })` or `new DockerHost()`. */
   host: BuildHost;
+  /** On a `DockerHost`, what the stages run on. */
+  system?: Stage<"system-packages">;
+  /** On a `DockerHost`, gives containers no /dev/kvm. For a machine with acceleration off. */
+  withoutKvm?: boolean;
   /** Redirects for downloads. Default: none. */
   mirrors?: Mirror[];
   /** The longest wait for one boot. Default: 10 minutes with KVM, 60 without. */
@@ -33,6 +37,8 @@ export interface StagePlan<K extends StageKind> {
   inputs: StageInputs[K];
   builder: Builder;
   after?: Stage[];
+  /** These run first too, but do not enter the key. */
+  waitFor?: Stage[];
   sources?: SourceLocations;
   /** Default: a folder under stages/. */
   output?: string;
@@ -78,7 +84,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       .catch((error: unknown) => Promise.reject(visibleError(error)));
     const folder = this.#command.then(async ({ stdout }) => {
       const { home } = await inspection;
-      return stdout.apply(() => `${home}/${output}`);
+      return stdout.apply(() => builder.host.locate(home, output));
     });
     this.folder = pulumi.unsecret(pulumi.output(folder));
     this.registerOutputs({ key: this.key, folder: this.folder });
@@ -86,10 +92,11 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
 
   async #declare(
     name: string,
-    { builder: { host, mirrors = [], bootTimeoutMs }, after = [], sources = {} }: StagePlan<K>,
+    { builder, after = [], waitFor = [], sources = {} }: StagePlan<K>,
     { stage, output, owner }: { stage: StageDefinition; output: string; owner: string },
     { home, complete, claims }: Inspection,
   ): Promise<StepResource> {
+    const { host, system, mirrors = [], bootTimeoutMs, withoutKvm } = builder;
     const own = claims.filter((claim) => claim.owner === owner);
     const exists = complete.includes(output);
     const held = exists ? own.findLast((claim) => claim.output === output) : undefined;
@@ -108,8 +115,16 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       if (!exists) reachable = await host.sendSources(sources, `${home}/uploads/${token}`);
     }
     const claim = { version: 1, output, token, owner, stage, runtime: host.runtimeName } as const;
-    const request: StageRequest = { claim, sources: reachable, mirrors, bootTimeoutMs };
-    const dependsOn = await Promise.all(after.map((earlier) => earlier.#command));
+    const request: StageRequest = {
+      claim,
+      sources: reachable,
+      mirrors,
+      bootTimeoutMs,
+      systemKey: system?.key,
+      withoutKvm,
+    };
+    const before = new Set([...after, ...waitFor, ...(system ? [system] : [])]);
+    const dependsOn = await Promise.all([...before].map((earlier) => earlier.#command));
     const step = {
       ...host.commandLines(home),
       request,

@@ -1,6 +1,9 @@
+import { statSync } from "node:fs";
 import type * as pulumi from "@pulumi/pulumi";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
-import { imageId } from "../../schemas/stages.ts";
+import { sha256OfFile } from "../../schemas/hash.ts";
+import { packagePath } from "../../schemas/package-root.ts";
+import { imageId, type SourceLocations } from "../../schemas/stages.ts";
 import type { Customization } from "./customization.ts";
 import type { DisplayStack } from "./display-stack.ts";
 import { Stage } from "./stage.ts";
@@ -12,8 +15,15 @@ export interface StoppedSnapshotArgs {
   display: DisplayStack;
   /** The start of the image's id. */
   imageName: string;
-  /** Default: `qemu`. */
+  /** `docker` needs a `DockerHost`. Default: `qemu`. */
   target?: TargetName;
+}
+
+/** An OCI image holds the device server, so a new droidkiln captures it again. */
+function serverSource(): { server: string; sources: SourceLocations } {
+  const path = packagePath("dist", "server.mjs");
+  const server = sha256OfFile(path);
+  return { server, sources: { [server]: { path, name: "server.mjs", size: statSync(path).size } } };
 }
 
 /** Proves that no engine runs the machine, and captures it with its manifest. */
@@ -23,11 +33,14 @@ export class StoppedSnapshot extends Stage<"snapshot"> {
 
   constructor(name: string, args: StoppedSnapshotArgs, options?: pulumi.ComponentResourceOptions) {
     const { customization, display, imageName, target = "qemu" } = args;
-    const inputs = { name: imageName, target };
+    const { builder } = customization;
+    const { server, sources } = target === "docker" ? serverSource() : {};
+    const software = server ? { server, runtime: builder.host.runtimeName } : undefined;
+    const inputs = { name: imageName, target, software };
     super(
       "StoppedSnapshot",
       name,
-      { kind: "snapshot", inputs, builder: customization.builder, after: [customization, display] },
+      { kind: "snapshot", inputs, builder, sources, after: [customization, display] },
       options,
     );
     this.imageId = imageId(imageName, this.key);

@@ -10,6 +10,8 @@ export interface VerificationArgs {
 
 /** Boots a fresh device from a snapshot and checks it. Only if it passes does `folder` become an image. */
 export class Verification extends Stage<"verification"> {
+  readonly imageId: string;
+
   constructor(
     name: string,
     { snapshot }: VerificationArgs,
@@ -22,5 +24,6 @@ export class Verification extends Stage<"verification"> {
       { kind: "verification", inputs: {}, builder: snapshot.builder, after: [snapshot], output },
       options,
     );
+    this.imageId = snapshot.imageId;
   }
 }

@@ -4,9 +4,9 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
+import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 
 export const RUNTIME_BUNDLE = packagePath("dist", "runtime.mjs");
-const OLDEST_NODE = "20.19";
 
 /** How `@pulumi/command` reaches a host. Without one, commands run on this machine. */
 export interface SshConnection {
@@ -26,6 +26,8 @@ export abstract class BuildHost {
   readonly runtimeName = `${sha256OfFile(RUNTIME_BUNDLE).slice(0, 16)}.mjs`;
   /** Set for a host that is reached over SSH. */
   connection?: SshConnection;
+  /** Chooses among the runtime's ways to run a stage. */
+  protected readonly commandPrefix: string = "";
   readonly #home: string | undefined;
   #batch: { request: InspectionRequest; answer: Promise<Inspection> } | undefined;
   #runtimeInstalled: Promise<void> | undefined;
@@ -48,9 +50,15 @@ export abstract class BuildHost {
   commandLines(home: string): { create: string; delete: string } {
     const runtime = this.runtimePath(home);
     // With exec, a cancelled step ends the runtime itself, and so its engine.
-    const run = (command: string): string => `exec ${join(["node", runtime, command, home])}`;
+    const run = (command: string): string =>
+      `exec ${join(["node", runtime, this.commandPrefix + command, home])}`;
     // If the runtime is gone, so is the home, and nothing is left to release.
     return { create: run("stage"), delete: `test ! -e ${quote(runtime)} || ${run("release")}` };
+  }
+
+  /** Where an output is, as a user would name it. */
+  locate(home: string, output: string): string {
+    return `${home}/${output}`;
   }
 
   runtimePath(home: string): string {
@@ -67,7 +75,7 @@ export abstract class BuildHost {
       const request: InspectionRequest = { home: this.#home, outputs: [], owners: [] };
       const answer = Promise.resolve().then(() => {
         this.#batch = undefined;
-        return this.#look(request);
+        return this.look(request, readFileSync(packagePath("dist", "inspect.mjs"), "utf8"));
       });
       this.#batch = { request, answer };
     }
@@ -76,16 +84,14 @@ export abstract class BuildHost {
     return this.#batch.answer;
   }
 
-  async #look(request: InspectionRequest): Promise<Inspection> {
-    const script = readFileSync(packagePath("dist", "inspect.mjs"), "utf8");
+  protected async look(request: InspectionRequest, script: string): Promise<Inspection> {
     const output = await this.runNode(
       ["--input-type=module", "-", JSON.stringify(request)],
       script,
     );
     // A login shell may print its own lines first.
     const inspection = JSON.parse(output.trim().split("\n").at(-1) ?? "") as Inspection;
-    if (inspection.nodeVersion.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0)
-      return inspection;
+    if (!isNodeTooOld(inspection.nodeVersion)) return inspection;
     throw new DroidkilnError(
       "NODE_TOO_OLD",
       `The build host has Node ${inspection.nodeVersion}.`,

@@ -1,8 +1,11 @@
+import { flagNames } from "../../../schemas/emulator-flags.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
 import { compareRevisions } from "../../provision/sdk/revision.ts";
 import { AVD_NAME } from "./files.ts";
 import { settingRefused } from "./ini.ts";
 import type { Ports } from "./ports.ts";
+
+export { usesKvm } from "../../../schemas/emulator-flags.ts";
 
 const reservedFlags: [RegExp, string][] = [
   [/^(ports?|grpc.*|skip-adb-auth|adb-path)$/, "droidkiln chooses the ports and guards them."],
@@ -11,24 +14,11 @@ const reservedFlags: [RegExp, string][] = [
   [/^(memory|cores|partition-size|skin)$/, "Set `memory`, `cores`, `disk` or `device` instead."],
 ];
 
-/** The emulator's own flags, spelled one way. What follows -qemu is QEMU's. */
-function flagNames({ flags }: Machine): string[] {
-  const own = flags.includes("-qemu") ? flags.slice(0, flags.indexOf("-qemu")) : flags;
-  return own.map((flag) => /^--?(.*)/.exec(flag)?.[1]?.replaceAll("_", "-") ?? "");
-}
-
 export function requireAllowedFlags(machine: Machine): void {
   for (const name of flagNames(machine)) {
     const [, hint] = reservedFlags.find(([pattern]) => pattern.test(name)) ?? [];
     if (hint) throw settingRefused(`The emulator flag -${name} cannot be used.`, hint);
   }
-}
-
-export function usesKvm(machine: Machine): boolean {
-  return !flagNames(machine).some(
-    (name, index) =>
-      name === "no-accel" || (name === "accel" && machine.flags[index + 1] === "off"),
-  );
 }
 
 function network({ offline, proxy }: Machine): string[] {

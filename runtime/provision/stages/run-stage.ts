@@ -24,7 +24,12 @@ import { verification } from "./verification.ts";
 
 const FINDINGS_FILE = "findings.json";
 
+const needsDocker = (): never => {
+  throw new Error("This stage runs only on a DockerHost.");
+};
+
 const stages: { [K in StageKind]: Stage<K> } = {
+  "system-packages": needsDocker,
   "android-sdk": androidSdk,
   "virtual-device": async ({ machine }, { outputOf, folder }) => {
     await createMachine(machine, outputOf("android-sdk"), folder);
@@ -36,6 +41,7 @@ const stages: { [K in StageKind]: Stage<K> } = {
   customization,
   snapshot,
   verification,
+  push: needsDocker,
 };
 
 function sumOf(all: Findings[]): Findings {
@@ -71,7 +77,7 @@ async function make<K extends StageKind>(
   folder: string,
   report: (line: string) => void,
 ): Promise<void> {
-  const start = performance.now();
+  const start = performance.now() - (request.performed?.elapsedMs ?? 0);
   const { stage, output } = request.claim;
   const key = stageKey(stage);
   const outputOf = (kind: StageKind): string =>
@@ -92,10 +98,12 @@ async function make<K extends StageKind>(
     evidenceFolder,
     report,
   };
-  const found = await stages[stage.kind](stage.inputs, {
-    ...context,
-    bootTimeoutMs: request.bootTimeoutMs,
-  });
+  const found =
+    request.performed?.findings ??
+    (await stages[stage.kind](stage.inputs, {
+      ...context,
+      bootTimeoutMs: request.bootTimeoutMs,
+    }));
 
   const elapsed = performance.now() - start;
   const labels = Object.entries(request.sources).map(

@@ -1,0 +1,71 @@
+import { fileURLToPath } from "node:url";
+import { STAGE_REPOSITORY } from "../../schemas/docker.ts";
+import type { Mirror } from "../../schemas/mirrors.ts";
+import { dockerLines, tagsOf } from "./docker.ts";
+import { labels, paths, VOLUME } from "./layout.ts";
+import {
+  PROXY_VARIABLES,
+  UNPRIVILEGED,
+  withWorkbench,
+  type ExecOptions,
+  type Workbench,
+} from "./workbench.ts";
+
+export const HOME_MOUNT = `--mount=type=volume,source=${VOLUME},target=${paths.home}`;
+export const NO_NETWORK = "--network=none";
+
+const RUNTIME = "/tmp/runtime.mjs";
+const LOOPBACK = /(^|\/\/|@)(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/;
+
+/** As over SSH, a mirror or proxy on loopback and a `file:` mirror are those of the build host. */
+export function downloadFlags(mirrors: Mirror[], env = process.env): string[] {
+  const urls = mirrors.map(({ url }) => url);
+  const proxies = PROXY_VARIABLES.filter((name) => /^http/i.test(name)).map((name) => env[name]);
+  const folders = new Set(
+    urls.flatMap((url) => (url.startsWith("file:") ? [fileURLToPath(url)] : [])),
+  );
+  // The flag's value is a line of CSV.
+  const field = (text: string): string => `"${text.replaceAll('"', '""')}"`;
+  return [
+    ...([...urls, ...proxies].some((url = "") => LOOPBACK.test(url)) ? ["--network=host"] : []),
+    ...[...folders].map(
+      (path) => `--mount=type=bind,readonly,${field(`source=${path}`)},${field(`target=${path}`)}`,
+    ),
+  ];
+}
+
+/** Runs one of the runtime's commands in a container. */
+export type CallRuntime = (
+  command: string,
+  request: unknown,
+  options?: ExecOptions,
+) => Promise<string>;
+
+/** Lends an unprivileged container that has `runtimeFile`, a bundle of runtime/main.ts. */
+export function withRuntime<T>(
+  image: string,
+  runtimeFile: string,
+  flags: string[],
+  work: (call: CallRuntime, bench: Workbench) => Promise<T>,
+): Promise<T> {
+  return withWorkbench(image, [...UNPRIVILEGED, "--no-healthcheck", ...flags], async (bench) => {
+    await bench.send(runtimeFile, RUNTIME);
+    const call: CallRuntime = (command, request, options) =>
+      bench.exec(["node", RUNTIME, command, paths.home], {
+        stdin: JSON.stringify(request),
+        env: [...PROXY_VARIABLES, "DROIDKILN_DEBUG"].filter((name) => process.env[name]),
+        ...options,
+      });
+    return work(call, bench);
+  });
+}
+
+/** An image through which the volume can be read, if there are both. The smallest kind comes first. */
+export async function anyBuilderImage(): Promise<string | undefined> {
+  const [tags, volumes] = await Promise.all([
+    tagsOf(`label=${labels.layout}`),
+    dockerLines(["volume", "ls", "--quiet"]),
+  ]);
+  if (!volumes.includes(VOLUME)) return undefined;
+  return tags.find((tag) => tag.startsWith(`${STAGE_REPOSITORY}:system-packages-`)) ?? tags[0];
+}

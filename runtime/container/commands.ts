@@ -1,0 +1,51 @@
+// The runtime's commands for Docker. `docker-` ones run on the user's machine, `container-` ones inside.
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import type { DockerInspectionRequest, StageRequest } from "../../schemas/stages.ts";
+import { writeJson } from "../host/files.ts";
+import { paths } from "./layout.ts";
+
+export function containerCommands(
+  home: string,
+  report: (line: string) => void,
+): Record<string, () => Promise<void>> {
+  const read = async <T>(): Promise<T> => (await json(process.stdin)) as T;
+  const answer = (value: unknown): void => console.log(JSON.stringify(value));
+  return {
+    async "docker-check"() {
+      report(await (await import("./docker.ts")).requireDocker());
+    },
+    async "docker-inspect"() {
+      const { inspectDocker } = await import("./inspect.ts");
+      answer(await inspectDocker(home, await read<DockerInspectionRequest>()));
+    },
+    async "docker-stage"() {
+      const { runDockerStage } = await import("./stage.ts");
+      await runDockerStage(home, await read<StageRequest>(), report);
+    },
+    async "docker-release"() {
+      const { releaseDockerStage } = await import("./release.ts");
+      const gone = await releaseDockerStage(home, (await read<StageRequest>()).claim);
+      report(gone ? "removed" : "kept, because something else uses it");
+    },
+    async "container-cut"() {
+      const { cutIntoLayers } = await import("./layers.ts");
+      answer(await cutIntoLayers(join(home, (await read<{ output: string }>()).output)));
+    },
+    async "container-seal"() {
+      const { MANIFEST_FILE } = await import("../provision/images.ts");
+      await writeJson(join(paths.image, MANIFEST_FILE), await read());
+      await (await import("../provision/store/contents.ts")).recordContents(paths.image);
+    },
+    async "container-verify"() {
+      await (await import("./verify.ts")).verifyHere(await read(), report);
+    },
+    async "container-prune"() {
+      const { pruneHome } = await import("../provision/prune.ts");
+      answer(await pruneHome(home, await read()));
+    },
+    async "container-prepare"() {
+      await (await import("./entry.ts")).prepareContainer(report);
+    },
+  };
+}

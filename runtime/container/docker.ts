@@ -1,0 +1,122 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { codeOf, DroidkilnError, parseReport } from "../../schemas/errors.ts";
+import { lastLinesOf } from "../host/child.ts";
+import { requireEmulatorHost } from "../provision/sdk/resolve.ts";
+
+export interface DockerOptions {
+  stdin?: string | Readable;
+  /** @default 120_000 */
+  timeoutMs?: number;
+  /** Hears each line of stdout as it comes. */
+  onLine?: (line: string) => void;
+  /** What a container says on stderr belongs to the result. */
+  withStderr?: boolean;
+}
+
+/** For what moves gigabytes. */
+export const LONG_MS = 6 * 3600_000;
+const REACH_TIMEOUT_MS = 20_000;
+
+const NO_DOCKER_ALTERNATIVE = "`system: android-x86-9` needs no Docker.";
+
+export function dockerFailure(command: string, output: string): DroidkilnError {
+  const cause = lastLinesOf(output);
+  if (/(connect to|connecting to) the docker|error during connect/i.test(output)) {
+    return new DroidkilnError(
+      "DOCKER_UNAVAILABLE",
+      `Docker cannot be reached: ${cause}`,
+      `Start Docker, join the docker group, or check DOCKER_HOST and \`docker context\`. ${NO_DOCKER_ALTERNATIVE}`,
+    );
+  }
+  return new DroidkilnError(
+    "DOCKER_FAILED",
+    `docker ${command} failed: ${cause}`,
+    "`docker info` and `docker system df` show the engine's state and its use of disk.",
+  );
+}
+
+/**
+ * Runs Docker's own client, which knows the user's contexts and registry logins, and returns its
+ * output. If our runtime fails in a container, its error is thrown here.
+ */
+export async function docker(args: string[], options: DockerOptions = {}): Promise<string> {
+  const { stdin = "", timeoutMs = 120_000, onLine, withStderr } = options;
+  const child = spawn("docker", args, { timeout: timeoutMs, killSignal: "SIGKILL" });
+  const input = typeof stdin === "string" ? Readable.from([stdin]) : stdin;
+  // A command need not read its input.
+  input.pipe(child.stdin).on("error", () => undefined);
+  if (onLine) createInterface(child.stdout).on("line", onLine);
+  let stdout = "";
+  child.stdout.setEncoding("utf8").on("data", (chunk: string) => (stdout += chunk));
+  const [stderr] = await Promise.all([
+    text(child.stderr),
+    once(child, "close"),
+    new Promise((resolve, reject) => {
+      input.once("error", reject);
+      child.once("close", resolve);
+    }),
+  ]).catch((error: unknown) => {
+    child.kill("SIGKILL");
+    if (child.pid !== undefined || codeOf(error) !== "ENOENT") throw error;
+    const hint = `Install Docker 20.10 or newer. ${NO_DOCKER_ALTERNATIVE}`;
+    throw new DroidkilnError("DOCKER_UNAVAILABLE", "docker is not on PATH.", hint);
+  });
+  if (child.exitCode === 0) return withStderr ? stdout + stderr : stdout;
+  const cause = child.killed ? `no answer in ${timeoutMs / 1000} s` : stderr.trim() || stdout;
+  throw parseReport(stdout) ?? dockerFailure(args[0] ?? "", cause);
+}
+
+export async function dockerLines(args: string[], options?: DockerOptions): Promise<string[]> {
+  return (await docker(args, options)).split("\n").filter(Boolean);
+}
+
+/** Returns the engine's version, if it can run the emulator. */
+export async function requireDocker(): Promise<string> {
+  const format = "--format={{.Server.Version}} {{.Server.Arch}}";
+  const answer = await docker(["version", format], { timeoutMs: REACH_TIMEOUT_MS });
+  const [version = "", arch = ""] = answer.trim().split(" ");
+  requireEmulatorHost(arch);
+  return version;
+}
+
+/** The part of `docker image inspect` that we read. */
+export interface ImageDetails {
+  Id: string;
+  RepoTags: string[] | null;
+  RepoDigests: string[] | null;
+  Architecture: string;
+  Size: number;
+  Config: { Labels?: Record<string, string> | null };
+  RootFS: { Layers: string[] };
+}
+
+export async function inspectImages(references: string[]): Promise<ImageDetails[]> {
+  if (references.length === 0) return [];
+  return JSON.parse(await docker(["image", "inspect", "--", ...references])) as ImageDetails[];
+}
+
+export async function inspectImage(reference: string): Promise<ImageDetails | undefined> {
+  try {
+    return (await inspectImages([reference]))[0];
+  } catch (error) {
+    if (/no such image|not known/i.test(String(error))) return undefined;
+    throw error;
+  }
+}
+
+export async function requireImage(reference: string): Promise<ImageDetails> {
+  const details = await inspectImage(reference);
+  if (details) return details;
+  const message = `The image ${reference} was removed during the build.`;
+  throw new DroidkilnError("STAGE_MISSING", message, "Build again.");
+}
+
+/** The tags of the images that pass a filter, newest first. */
+export async function tagsOf(filter: string, options?: DockerOptions): Promise<string[]> {
+  const args = ["images", `--filter=${filter}`, "--format={{.Repository}}:{{.Tag}}"];
+  return (await dockerLines(args, options)).filter((tag) => !tag.includes("<none>"));
+}

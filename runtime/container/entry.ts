@@ -1,0 +1,46 @@
+// What a device's container does before its supervisor starts.
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { prepareServices } from "../display/prepare.ts";
+import { planServices } from "../display/services.ts";
+import { renderSupervisord } from "../display/supervisord.ts";
+import { readManifest } from "../provision/images.ts";
+import { paths, SERVER_PORT, STOP_SECONDS } from "./layout.ts";
+
+const CONFIG_FILE = `${paths.run}/supervisord.conf`;
+
+export const ENTRY_SCRIPT = `node ${paths.runtime} container-prepare && exec supervisord -c ${CONFIG_FILE}`;
+
+/** Not :0, which a desktop has if the container shares its host's network. */
+const DISPLAY_NUMBER = 99;
+
+async function isMountPoint(path: string): Promise<boolean> {
+  const mounts = (await readFile("/proc/self/mountinfo", "utf8")).split("\n");
+  return mounts.some((line) => line.split(" ")[4] === path);
+}
+
+export async function prepareContainer(report: (line: string) => void): Promise<void> {
+  const manifest = readManifest(paths.image);
+  const persistent = await isMountPoint(paths.state);
+  const plan = planServices({
+    manifest,
+    server: [
+      ...["node", paths.server, "serve", "--image", paths.image, "--state", paths.state],
+      // Only a published port leads here. The supervisor replaces a device that has failed.
+      ...["--listen", "0.0.0.0", "--port", String(SERVER_PORT), "--exit-on-failure"],
+      ...(persistent ? ["--persistent"] : []),
+    ],
+    serverStopSeconds: STOP_SECONDS - 10,
+    runFolder: paths.run,
+    displayNumber: DISPLAY_NUMBER,
+  });
+  await mkdir(paths.run, { recursive: true, mode: 0o700 });
+  await prepareServices(plan);
+  await writeFile(CONFIG_FILE, renderSupervisord(plan.services));
+  report(
+    persistent
+      ? `${manifest.id} is persistent: it keeps its data in the volume at ${paths.state}.`
+      : `${manifest.id} is ephemeral: each start is a new device. A volume at ${paths.state} makes it persistent.`,
+  );
+  report(`For a sign-in link, run: docker exec ${hostname()} sign-in`);
+}

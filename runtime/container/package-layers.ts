@@ -1,0 +1,77 @@
+import { DroidkilnError } from "../../schemas/errors.ts";
+import type { Mirror } from "../../schemas/mirrors.ts";
+import type { StageInputs } from "../../schemas/stages.ts";
+import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
+import { installPackages, type RootExec } from "../provision/apt.ts";
+import { digestOf, obtainBase } from "./base.ts";
+import { downloadFlags } from "./builder.ts";
+import { docker } from "./docker.ts";
+import { labels, paths, USER_ID } from "./layout.ts";
+import { PROXY_VARIABLES, withWorkbench, type Workbench } from "./workbench.ts";
+
+export interface LayerJob {
+  tag: string;
+  mirrors: Mirror[];
+  report: (line: string) => void;
+}
+
+export const AS_ROOT = "--user=0:0";
+
+function aptExec(bench: Workbench, { report }: LayerJob): RootExec {
+  const env = PROXY_VARIABLES.filter((name) => process.env[name]);
+  // Other lines may show a mirror's URL.
+  const onLine = (line: string): void => {
+    if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);
+  };
+  return (words, stdin) => bench.exec(words, { stdin, env, onLine });
+}
+
+async function requireNode(bench: Workbench, base: string): Promise<void> {
+  const version = (await bench.exec(["node", "--print", "process.versions.node"])).trim();
+  if (!isNodeTooOld(version)) return;
+  throw new DroidkilnError(
+    "NODE_TOO_OLD",
+    `The base image ${base} has Node ${version}.`,
+    `Use a base whose nodejs package is ${OLDEST_NODE} or newer, as Debian 13's is.`,
+  );
+}
+
+/** The builders' image, and the first layer of every device's. */
+export async function laySystemPackages(
+  { base, packages, refresh }: StageInputs["system-packages"],
+  job: LayerJob,
+): Promise<void> {
+  job.report(`getting ${base}`);
+  const details = await obtainBase(base, refresh !== undefined);
+  const flags = [
+    AS_ROOT,
+    ...downloadFlags(job.mirrors),
+    `--label=${labels.baseName}=${base}`,
+    `--label=${labels.baseDigest}=${digestOf(base, details) ?? details.Id}`,
+  ];
+  const lay = async (bench: Workbench): Promise<void> => {
+    job.report("reading apt's sources");
+    await installPackages(aptExec(bench, job), packages, job.mirrors);
+    await requireNode(bench, base);
+    await bench.exec(["useradd", "--uid", USER_ID, "--user-group", "--create-home", "droidkiln"]);
+    // A new volume takes its owner from the folder that it is mounted on.
+    await bench.exec(["install", "-d", "-o", USER_ID, "-g", USER_ID, paths.home, paths.state]);
+    await bench.commit(job.tag, [`LABEL ${labels.layout}=1`]);
+  };
+  // The base has no init yet.
+  await withWorkbench(details.Id, flags, lay, []);
+}
+
+export async function layDisplayPackages(
+  parent: string,
+  packages: string[],
+  job: LayerJob,
+): Promise<void> {
+  if (packages.length === 0) return void (await docker(["tag", parent, job.tag]));
+  await withWorkbench(parent, [AS_ROOT, ...downloadFlags(job.mirrors)], async (bench) => {
+    await installPackages(aptExec(bench, job), packages, job.mirrors);
+    // X makes it only when it runs as root.
+    await bench.exec(["install", "-d", "-m", "1777", "/tmp/.X11-unix"]);
+    await bench.commit(job.tag);
+  });
+}

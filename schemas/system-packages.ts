@@ -1,0 +1,25 @@
+// Debian's packages for an emulator's host. They float: an image's manifest records their versions.
+
+export const DEFAULT_BASE = "debian:13-slim";
+
+const emulatorLibraries = [
+  ...["libdbus-1-3", "libfontconfig1", "libgl1", "libnss3", "libpulse0", "libx11-6", "libxcb1"],
+  ...["libxcomposite1", "libxcursor1", "libxdamage1", "libxext6", "libxfixes3", "libxi6", "zlib1g"],
+];
+
+export const containerPackages = [
+  ...["ca-certificates", "nodejs", "supervisor", "tini"],
+  ...emulatorLibraries,
+];
+
+/** The libraries are those that the emulator's window loads. */
+export const displayPackages = [
+  ...["x11vnc", "xvfb"],
+  ...["libice6", "libsm6", "libx11-xcb1", "libxkbfile1", "libxtst6"],
+];
+
+export const OLDEST_NODE = "20.19";
+
+export function isNodeTooOld(version: string): boolean {
+  return version.localeCompare(OLDEST_NODE, "en", { numeric: true }) < 0;
+}
