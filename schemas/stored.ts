@@ -8,6 +8,15 @@ const NEWEST_VERSION = 1;
 
 /** Reads a file that droidkiln wrote, and checks it against its schema. */
 export function readStored<F extends StoredFormat>(format: F, path: string): Formats[F] {
+  return parseStored(format, new TextDecoder().decode(readFileSync(path)), path);
+}
+
+/** `path` says in errors where the text came from. */
+export function parseStored<F extends StoredFormat>(
+  format: F,
+  text: string,
+  path: string,
+): Formats[F] {
   const damaged = (cause: string): DroidkilnError =>
     new DroidkilnError(
       "FILE_DAMAGED",
@@ -16,7 +25,6 @@ export function readStored<F extends StoredFormat>(format: F, path: string): For
         ? "Restore it from version control, or delete it and run `droidkiln lock`."
         : "Build or import the image again.",
     );
-  const text = new TextDecoder().decode(readFileSync(path));
   let value: unknown;
   try {
     value = JSON.parse(text);

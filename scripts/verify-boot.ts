@@ -1,10 +1,13 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { verifyImage } from "../runtime/container/verify.ts";
 import { remove, writeJson } from "../runtime/host/files.ts";
 import { findImage } from "../runtime/provision/images.ts";
 import { junitReport } from "../runtime/verification/junit.ts";
 import { verifyBundle } from "../runtime/verification/verify.ts";
+import { usesKvm } from "../schemas/emulator-flags.ts";
 import { homeFolder } from "../schemas/home.ts";
+import { packagePath } from "../schemas/package-root.ts";
 import { formatDuration, parseDuration } from "../schemas/sizes.ts";
 import { table, type Outcome } from "./cli/outcome.ts";
 import { StatusLine } from "./cli/status-line.ts";
@@ -30,13 +33,17 @@ export async function verifyBoot(
 
   const status = new StatusLine();
   const report = (line: string): void => status.update(line);
-  const result = await verifyBundle(folder, {
-    home,
-    evidenceFolder: out,
-    screenshotFile,
-    bootTimeoutMs,
-    report,
-  }).finally(() => status.clear());
+  const common = { bootTimeoutMs, report };
+  const verifying =
+    manifest.target === "docker"
+      ? verifyImage(folder, {
+          ...common,
+          runtimeFile: packagePath("dist", "runtime.mjs"),
+          reportFolder: out,
+          withKvm: usesKvm(manifest.machine),
+        }).then((verified) => verified.result)
+      : verifyBundle(folder, { ...common, home, evidenceFolder: out, screenshotFile });
+  const result = await verifying.finally(() => status.clear());
   await writeJson(jsonFile, result);
   await writeFile(junitFile, junitReport(result));
 

@@ -60,12 +60,13 @@ export function withRuntime<T>(
   });
 }
 
+export async function hasVolume(): Promise<boolean> {
+  return (await dockerLines(["volume", "ls", "--quiet"])).includes(VOLUME);
+}
+
 /** An image through which the volume can be read, if there are both. The smallest kind comes first. */
 export async function anyBuilderImage(): Promise<string | undefined> {
-  const [tags, volumes] = await Promise.all([
-    tagsOf(`label=${labels.layout}`),
-    dockerLines(["volume", "ls", "--quiet"]),
-  ]);
-  if (!volumes.includes(VOLUME)) return undefined;
+  const [tags, exists] = await Promise.all([tagsOf(`label=${labels.layout}`), hasVolume()]);
+  if (!exists) return undefined;
   return tags.find((tag) => tag.startsWith(`${STAGE_REPOSITORY}:system-packages-`)) ?? tags[0];
 }

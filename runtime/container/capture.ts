@@ -1,11 +1,12 @@
-import { join, quote } from "shlex";
+import { join } from "shlex";
 import { LAYER_REPOSITORY } from "../../schemas/docker.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { installedPackages } from "../provision/apt.ts";
 import { HOME_MOUNT, NO_NETWORK } from "./builder.ts";
 import { inspectImage, requireImage } from "./docker.ts";
-import { ENTRY_SCRIPT } from "./entry.ts";
+import { DEFAULT_ARGUMENTS, ENTRY } from "./entry.ts";
+import type { Summary } from "./images.ts";
 import type { Cut, Layer } from "./layers.ts";
 import { labels, paths, SERVER_PORT, USER } from "./layout.ts";
 import { AS_ROOT, type LayerJob } from "./package-layers.ts";
@@ -49,8 +50,8 @@ const server = ["node", paths.server];
 /** Each commit takes its settings from the container, so the last one must set them all. */
 const deviceSettings = [
   `USER ${USER}`,
-  `ENTRYPOINT ${JSON.stringify(["tini", "--", "sh", "-c", ENTRY_SCRIPT])}`,
-  'CMD ["droidkiln"]',
+  `ENTRYPOINT ${JSON.stringify(["tini", "--", ...ENTRY])}`,
+  `CMD ${JSON.stringify(DEFAULT_ARGUMENTS)}`,
   `EXPOSE ${SERVER_PORT}`,
   `HEALTHCHECK --interval=10s --timeout=10s --start-period=10m CMD ${JSON.stringify([...server, "health"])}`,
 ];
@@ -71,7 +72,7 @@ export async function capture(
   for (const layer of layers) top = await layFiles(top, bundle, layer, report);
   report("adding the device server");
   await withWorkbench(top, [AS_ROOT, NO_NETWORK], async (bench) => {
-    const signIn = `${join([...server, "sign-in", "--state"])} ${quote(paths.state)}`;
+    const signIn = join([...server, "sign-in", "--state", paths.state]);
     const [packages] = await Promise.all([
       installedPackages((words) => bench.exec(words)),
       bench.send(serverFile, paths.server),
@@ -85,16 +86,10 @@ export async function capture(
   });
 }
 
-/** What listing and starting need, without a container to read the manifest in. */
-export type Summary = Pick<
-  Manifest,
-  "version" | "id" | "name" | "target" | "createdAt" | "machine" | "display" | "android"
->;
-
 /** Makes a verified capture an image: its final manifest, its labels and its tag. */
 export async function publish(captured: string, manifest: Manifest, tag: string): Promise<void> {
-  const { version, id, name, target, createdAt, machine, display, android } = manifest;
-  const summary: Summary = { version, id, name, target, createdAt, machine, display, android };
+  const { version, id, name, createdAt, machine, android } = manifest;
+  const summary: Summary = { version, id, name, createdAt, android: android.release };
   const values = {
     [labels.summary]: JSON.stringify(summary),
     "org.opencontainers.image.title": name,

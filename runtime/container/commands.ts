@@ -4,6 +4,7 @@ import { json } from "node:stream/consumers";
 import type { DockerInspectionRequest, StageRequest } from "../../schemas/stages.ts";
 import { writeJson } from "../host/files.ts";
 import { paths } from "./layout.ts";
+import type { PrunedVolume } from "./prune.ts";
 
 export function containerCommands(
   home: string,
@@ -41,11 +42,13 @@ export function containerCommands(
       await (await import("./verify.ts")).verifyHere(await read(), report);
     },
     async "container-prune"() {
-      const { pruneHome } = await import("../provision/prune.ts");
-      answer(await pruneHome(home, await read()));
+      const { outputsOf, pruneHome } = await import("../provision/prune.ts");
+      const pruned = await pruneHome(home, await read());
+      const kept = (await outputsOf(home)).filter((output) => !pruned.removed.includes(output));
+      answer({ ...pruned, kept } satisfies PrunedVolume);
     },
     async "container-prepare"() {
-      await (await import("./entry.ts")).prepareContainer(report);
+      await (await import("./entry.ts")).prepareContainer(process.argv.slice(4), report);
     },
   };
 }

@@ -15,6 +15,8 @@ export interface DockerOptions {
   onLine?: (line: string) => void;
   /** What a container says on stderr belongs to the result. */
   withStderr?: boolean;
+  /** Default: that of DOCKER_HOST or the context. */
+  host?: string;
 }
 
 /** For what moves gigabytes. */
@@ -23,15 +25,17 @@ const REACH_TIMEOUT_MS = 20_000;
 
 const NO_DOCKER_ALTERNATIVE = "`system: android-x86-9` needs no Docker.";
 
+function unavailable(cause: string): DroidkilnError {
+  return new DroidkilnError(
+    "DOCKER_UNAVAILABLE",
+    `Docker cannot be reached: ${cause}`,
+    `Start Docker, join the docker group, or check DOCKER_HOST and \`docker context\`. ${NO_DOCKER_ALTERNATIVE}`,
+  );
+}
+
 export function dockerFailure(command: string, output: string): DroidkilnError {
   const cause = lastLinesOf(output);
-  if (/(connect to|connecting to) the docker|error during connect/i.test(output)) {
-    return new DroidkilnError(
-      "DOCKER_UNAVAILABLE",
-      `Docker cannot be reached: ${cause}`,
-      `Start Docker, join the docker group, or check DOCKER_HOST and \`docker context\`. ${NO_DOCKER_ALTERNATIVE}`,
-    );
-  }
+  if (/connect(ing)? to the docker|error during connect/i.test(output)) return unavailable(cause);
   return new DroidkilnError(
     "DOCKER_FAILED",
     `docker ${command} failed: ${cause}`,
@@ -44,8 +48,11 @@ export function dockerFailure(command: string, output: string): DroidkilnError {
  * output. If our runtime fails in a container, its error is thrown here.
  */
 export async function docker(args: string[], options: DockerOptions = {}): Promise<string> {
-  const { stdin = "", timeoutMs = 120_000, onLine, withStderr } = options;
-  const child = spawn("docker", args, { timeout: timeoutMs, killSignal: "SIGKILL" });
+  const { stdin = "", timeoutMs = 120_000, onLine, withStderr, host } = options;
+  const child = spawn("docker", [...(host ? [`--host=${host}`] : []), ...args], {
+    timeout: timeoutMs,
+    killSignal: "SIGKILL",
+  });
   const input = typeof stdin === "string" ? Readable.from([stdin]) : stdin;
   // A command need not read its input.
   input.pipe(child.stdin).on("error", () => undefined);
@@ -66,8 +73,9 @@ export async function docker(args: string[], options: DockerOptions = {}): Promi
     throw new DroidkilnError("DOCKER_UNAVAILABLE", "docker is not on PATH.", hint);
   });
   if (child.exitCode === 0) return withStderr ? stdout + stderr : stdout;
-  const cause = child.killed ? `no answer in ${timeoutMs / 1000} s` : stderr.trim() || stdout;
-  throw parseReport(stdout) ?? dockerFailure(args[0] ?? "", cause);
+  const [command = ""] = args;
+  if (child.killed) throw unavailable(`docker ${command} had no answer in ${timeoutMs / 1000} s.`);
+  throw parseReport(stdout) ?? dockerFailure(command, stderr.trim() || stdout);
 }
 
 export async function dockerLines(args: string[], options?: DockerOptions): Promise<string[]> {

@@ -9,7 +9,15 @@ import { paths, SERVER_PORT, STOP_SECONDS } from "./layout.ts";
 
 const CONFIG_FILE = `${paths.run}/supervisord.conf`;
 
-export const ENTRY_SCRIPT = `node ${paths.runtime} container-prepare && exec supervisord -c ${CONFIG_FILE}`;
+/** Its arguments go to the device server. */
+export const ENTRY = [
+  ...["sh", "-c"],
+  `node ${paths.runtime} container-prepare ${paths.state} "$@" && exec supervisord -c ${CONFIG_FILE}`,
+  "droidkiln",
+];
+
+/** The supervisor then replaces a device that has failed. */
+export const DEFAULT_ARGUMENTS = ["--exit-on-failure"];
 
 /** Not :0, which a desktop has if the container shares its host's network. */
 const DISPLAY_NUMBER = 99;
@@ -19,16 +27,20 @@ async function isMountPoint(path: string): Promise<boolean> {
   return mounts.some((line) => line.split(" ")[4] === path);
 }
 
-export async function prepareContainer(report: (line: string) => void): Promise<void> {
+export async function prepareContainer(
+  serverArguments: string[],
+  report: (line: string) => void,
+): Promise<void> {
   const manifest = readManifest(paths.image);
   const persistent = await isMountPoint(paths.state);
   const plan = planServices({
     manifest,
     server: [
       ...["node", paths.server, "serve", "--image", paths.image, "--state", paths.state],
-      // Only a published port leads here. The supervisor replaces a device that has failed.
-      ...["--listen", "0.0.0.0", "--port", String(SERVER_PORT), "--exit-on-failure"],
+      // Only a published port leads here.
+      ...["--listen", "0.0.0.0", "--port", String(SERVER_PORT)],
       ...(persistent ? ["--persistent"] : []),
+      ...serverArguments,
     ],
     serverStopSeconds: STOP_SECONDS - 10,
     runFolder: paths.run,

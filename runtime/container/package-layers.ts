@@ -53,7 +53,10 @@ export async function laySystemPackages(
     job.report("reading apt's sources");
     await installPackages(aptExec(bench, job), packages, job.mirrors);
     await requireNode(bench, base);
-    await bench.exec(["useradd", "--uid", USER_ID, "--user-group", "--create-home", "droidkiln"]);
+    // A minimal base has no useradd.
+    const addUser =
+      'echo "droidkiln:x:$0:$0::/tmp:/bin/sh" >> /etc/passwd && echo "droidkiln:x:$0:" >> /etc/group';
+    await bench.exec(["sh", "-c", addUser, USER_ID]);
     // A new volume takes its owner from the folder that it is mounted on.
     await bench.exec(["install", "-d", "-o", USER_ID, "-g", USER_ID, paths.home, paths.state]);
     await bench.commit(job.tag, [`LABEL ${labels.layout}=1`]);

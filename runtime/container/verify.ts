@@ -6,7 +6,7 @@ import { pollUntil } from "../host/deadline.ts";
 import { readManifest } from "../provision/images.ts";
 import { verifyBundle } from "../verification/verify.ts";
 import { withRuntime } from "./builder.ts";
-import { ENTRY_SCRIPT } from "./entry.ts";
+import { DEFAULT_ARGUMENTS, ENTRY } from "./entry.ts";
 import { kvmFlags } from "./kvm.ts";
 import { paths } from "./layout.ts";
 import type { Workbench } from "./workbench.ts";
@@ -38,7 +38,14 @@ export async function verifyHere(
 /** The other checks boot with no window and no server. This one starts as `docker run` does. */
 async function checkServices(bench: Workbench, timeoutMs: number): Promise<CheckResult> {
   const start = performance.now();
-  await bench.exec(["sh", "-c", `(${ENTRY_SCRIPT}) < /dev/null > ${SERVICES_LOG} 2>&1 &`]);
+  await bench.exec([
+    "sh",
+    "-c",
+    `"$@" > "$0" 2>&1 &`,
+    SERVICES_LOG,
+    ...ENTRY,
+    ...DEFAULT_ARGUMENTS,
+  ]);
   let problem: string | undefined;
   await pollUntil(async () => {
     problem = await bench.exec(["node", paths.server, "health"]).then(() => undefined, messageOf);

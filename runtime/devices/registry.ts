@@ -86,7 +86,7 @@ export async function registerDevice(
 ): Promise<Device> {
   const [folder, claim] = [folderOf(home, record.name), claimOf(record)];
   await withOutputLock(home, claim.output, async () => {
-    if (!existsSync(imageFolder)) {
+    if (record.target !== "docker" && !existsSync(imageFolder)) {
       const message = `The image ${record.image} has just been removed.`;
       throw new DroidkilnError("IMAGE_NOT_FOUND", message, "Build or import it again.");
     }

@@ -61,7 +61,7 @@ export function unpackImage(home: string, file: string): Promise<Image> {
     new DroidkilnError(
       "ARCHIVE_INVALID",
       `${file} cannot be imported: ${cause}`,
-      "Copy it again, or make it anew with `droidkiln export`.",
+      "Copy it again, or make it anew with `droidkiln export`. What `docker save` wrote is for `docker load`.",
     );
   return withScratch(home, async (unpacked) => {
     await lstat(file);

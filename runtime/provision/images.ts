@@ -12,6 +12,7 @@ import { isComplete } from "./store/contents.ts";
 export const MANIFEST_FILE = "manifest.json";
 
 export interface Image {
+  /** A bundle's folder, or an OCI image's name in Docker. */
   folder: string;
   manifest: Manifest;
 }
@@ -37,7 +38,7 @@ export async function listImages(home: string): Promise<Image[]> {
   return images.sort((a, b) => recency(b) - recency(a));
 }
 
-/** `reference` is an image's id, its name, or the path of a bundle folder. */
+/** `reference` is an image's id, its name, the path of a bundle folder, or a name in Docker. */
 export async function findImage(home: string, reference: string): Promise<Image> {
   const images = await listImages(home);
   const found =
@@ -53,10 +54,15 @@ export async function findImage(home: string, reference: string): Promise<Image>
       "Build or import it again.",
     );
   }
-  const names = [...new Set(images.map(({ manifest }) => manifest.name))];
+  const docker = await import("../container/images.ts");
+  const others = await docker.listContainerImages();
+  const other = await docker.findContainerImage(others, reference);
+  if (other) return { folder: other.tag, manifest: await docker.readContainerManifest(other) };
+  const all = [...images.map(({ manifest }) => manifest), ...others];
+  const names = [...new Set(all.map(({ name }) => name))];
   throw new DroidkilnError(
     "IMAGE_NOT_FOUND",
     `There is no image "${reference}".${suggest(reference, names)}`,
-    "`droidkiln images` lists them, `droidkiln build SPEC` makes one, and `droidkiln import FILE` takes in an archive.",
+    "`droidkiln images` lists them, `droidkiln build SPEC` makes one, and `droidkiln import FILE` or `docker pull` takes one in.",
   );
 }

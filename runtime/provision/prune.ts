@@ -36,6 +36,10 @@ async function entriesOf(home: string, ...folders: string[]): Promise<string[]> 
   return (await Promise.all(lists)).flat();
 }
 
+export function outputsOf(home: string): Promise<string[]> {
+  return entriesOf(home, "images", "stages");
+}
+
 async function leftovers(home: string): Promise<string[]> {
   const runtimes = (await readClaims(home)).map(({ runtime = "" }) => `runtime/${runtime}`);
   const old: string[] = [];
@@ -70,9 +74,7 @@ export async function pruneHome(
     if (!dryRun) await action();
   };
 
-  for (const output of named.length > 0
-    ? new Set(named)
-    : await entriesOf(home, "images", "stages")) {
+  for (const output of named.length > 0 ? new Set(named) : await outputsOf(home)) {
     const lock = await tryLock(lockFileOf(home, output));
     try {
       const claims = await readClaims(home, output);

@@ -16,4 +16,7 @@ export const bootTimeoutOption = (): Option =>
   );
 
 export const SPEC = ["<spec>", "a spec file, or the name of a shipped one"] as const;
-export const IMAGE = ["<image>", "an image's name or id, or a bundle folder"] as const;
+export const IMAGE = [
+  "<image>",
+  "an image's name or id, a bundle folder, or its name in Docker",
+] as const;

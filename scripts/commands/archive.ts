@@ -15,6 +15,13 @@ export async function exportImage(
   { force }: { force?: boolean },
 ): Promise<Outcome> {
   const { folder, manifest } = await findImage(homeFolder(), reference);
+  if (manifest.target === "docker") {
+    throw new DroidkilnError(
+      "TARGET_UNSUPPORTED",
+      `${manifest.id} is an OCI image, which Docker exports.`,
+      `Run \`docker save -o ${manifest.id}.tar ${folder}\` and then \`docker load\`, or build with --push.`,
+    );
+  }
   const intoFolder = isFolder(destination) || destination.endsWith("/");
   const file = resolve(destination, intoFolder ? `${manifest.id}.tar.zst` : "");
   if (existsSync(file) && !force)

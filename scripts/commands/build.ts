@@ -135,15 +135,20 @@ export async function build(reference: string, options: BuildOptions): Promise<O
 export async function destroy(reference: string, options: PlaceOptions): Promise<Outcome> {
   const progress = new BuildProgress();
   const file = specFileOf(reference);
-  let existed = false;
+  const destroyed: TargetName[] = [];
   // The spec may be gone, or name another system by now, so it cannot tell the target.
   for (const target of options.target ? [options.target] : targetNames) {
     if (options.ssh && target === "docker") continue;
     const identity = identityOf(file, target, options);
-    if (await withLocalStack(identity, progress, (stack) => stack.destroy())) existed = true;
+    if (await withLocalStack(identity, progress, (stack) => stack.destroy()))
+      destroyed.push(target);
   }
+  const existed = destroyed.length > 0;
+  const inVolume = destroyed.includes("docker")
+    ? ", or `docker volume rm droidkiln` once Docker has no image of ours"
+    : "";
   const text = existed
-    ? "Destroyed. Downloads stay cached until `droidkiln prune`."
+    ? `Destroyed. Downloads stay cached until \`droidkiln prune\`${inVolume}.`
     : `\`droidkiln build\` has made nothing of ${reference} with these options.`;
   return { json: { destroyed: existed }, text, no: !existed };
 }

@@ -1,4 +1,5 @@
 import { mkdir } from "node:fs/promises";
+import { requireDocker } from "../../runtime/container/docker.ts";
 import { kvmObstacle, qemuVersion } from "../../runtime/engines/qemu/host.ts";
 import { freeBytes } from "../../runtime/host/free-space.ts";
 import { withScratch } from "../../runtime/provision/store/scratch.ts";
@@ -40,6 +41,14 @@ const checks: Record<string, () => Finding | Promise<Finding>> = {
       `not usable: ${obstacle}`,
       "QEMU systems still run, many times slower. Google's emulator needs KVM.",
     );
+  },
+  async docker() {
+    try {
+      return ok(`engine ${await requireDocker()}`);
+    } catch (error) {
+      const { message, hint } = reportOf(error);
+      return warning(`SDK systems cannot be built. ${message}`, hint);
+    }
   },
   async home() {
     const home = homeFolder();

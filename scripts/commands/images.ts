@@ -1,3 +1,4 @@
+import { listContainerImages } from "../../runtime/container/images.ts";
 import { listImages } from "../../runtime/provision/images.ts";
 import { diskBytes } from "../../runtime/provision/store/contents.ts";
 import { homeFolder } from "../../schemas/home.ts";
@@ -5,8 +6,8 @@ import { formatBytes } from "../../schemas/sizes.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
 
 export async function images(): Promise<Outcome> {
-  const found = await listImages(homeFolder());
-  const listed = await Promise.all(
+  const [found, inDocker] = await Promise.all([listImages(homeFolder()), listContainerImages()]);
+  const bundles = await Promise.all(
     found.map(async ({ folder, manifest: { id, name, target, android, machine, createdAt } }) => {
       return {
         id,
@@ -20,6 +21,13 @@ export async function images(): Promise<Outcome> {
       };
     }),
   );
+  const listed = [
+    ...bundles,
+    ...inDocker.map(({ id, name, android, createdAt, details, tag }) => {
+      const kind = { target: "docker", engine: "emulator" };
+      return { id, name, ...kind, android, createdAt, bytes: details.Size, location: tag };
+    }),
+  ];
   const rows = listed.map(({ id, android, target, bytes, createdAt }) => [
     id,
     android,

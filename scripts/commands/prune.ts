@@ -1,13 +1,50 @@
-import { pruneHome } from "../../runtime/provision/prune.ts";
+import { findContainerImage, listContainerImages } from "../../runtime/container/images.ts";
+import { pruneDocker, pruneNamed } from "../../runtime/container/prune.ts";
+import { forgetDeadDevices } from "../../runtime/devices/registry.ts";
+import { findImage } from "../../runtime/provision/images.ts";
+import { pruneHome, type Pruned, type PruneOptions } from "../../runtime/provision/prune.ts";
 import { homeFolder } from "../../schemas/home.ts";
+import { packagePath } from "../../schemas/package-root.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
 import type { Outcome } from "../cli/outcome.ts";
+
+async function pruneImages(home: string, { images, dryRun }: PruneOptions): Promise<Pruned[]> {
+  const found = await Promise.all(images.map((reference) => findImage(home, reference)));
+  const isInDocker = (index: number): boolean => found[index]?.manifest.target === "docker";
+  const bundles = images.filter((_, index) => !isInDocker(index));
+  const tags = new Set(found.filter((_, index) => isInDocker(index)).map(({ folder }) => folder));
+  const known = tags.size > 0 ? await listContainerImages() : [];
+  const named = await Promise.all([...tags].map((tag) => findContainerImage(known, tag)));
+  return [
+    ...(bundles.length > 0 ? [await pruneHome(home, { images: bundles, dryRun })] : []),
+    await pruneNamed(
+      named.filter((image) => image !== undefined),
+      dryRun,
+    ),
+  ];
+}
+
+async function pruneAll(home: string, options: PruneOptions): Promise<Pruned[]> {
+  // First, because a dead device still holds its image.
+  const dead = await forgetDeadDevices(home, options);
+  return [
+    { removed: dead.map((name) => `devices/${name}`), inUse: [], bytes: 0 },
+    await pruneHome(home, options),
+    await pruneDocker(packagePath("dist", "runtime.mjs"), options),
+  ];
+}
 
 export async function prune(
   images: string[],
   { all, dryRun }: { all?: boolean; dryRun?: boolean },
 ): Promise<Outcome> {
-  const result = await pruneHome(homeFolder(), { images, all, dryRun });
+  const options = { images, all, dryRun };
+  const parts = await (images.length > 0 ? pruneImages : pruneAll)(homeFolder(), options);
+  const result: Pruned = {
+    removed: parts.flatMap(({ removed }) => removed),
+    inUse: parts.flatMap(({ inUse }) => inUse),
+    bytes: parts.reduce((sum, { bytes }) => sum + bytes, 0),
+  };
   const lines = [
     ...result.removed.map((path) => `${dryRun ? "would remove" : "removed"} ${path}`),
     ...result.inUse.map((path) => `kept ${path}: a device or a build is using it`),

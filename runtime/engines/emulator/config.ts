@@ -4,14 +4,16 @@ import { type IniEntries, settingRefused } from "./ini.ts";
 
 export type Hardware = Pick<Machine, "memoryMib" | "cores" | "diskMib">;
 
-function leastMemoryMib({ screen }: Machine, { api, tags }: SystemImage): number {
+type SystemKind = Pick<SystemImage, "api" | "tags">;
+
+function leastMemoryMib({ screen }: Machine, { api, tags }: SystemKind): number {
   if (tags.some((tag) => tag.endsWith("-tv"))) return 1024;
   if (api >= 33 && screen.width * screen.height >= 3_000_000) return 3072;
   return api >= 34 ? 2560 : api >= 29 ? 2048 : api >= 26 ? 1536 : 1024;
 }
 
 /** What the emulator really gives a machine. It would make these changes itself, and quietly. */
-export function effectiveHardware(machine: Machine, image: SystemImage): Hardware {
+export function effectiveHardware(machine: Machine, image: SystemKind): Hardware {
   return {
     memoryMib: Math.max(machine.memoryMib, leastMemoryMib(machine, image)),
     cores: Math.min(machine.cores, 6),

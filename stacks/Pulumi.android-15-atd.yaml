@@ -1,0 +1,2 @@
+config:
+  droidkiln:spec: images/android-15-atd.yaml

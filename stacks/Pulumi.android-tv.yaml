@@ -1,0 +1,2 @@
+config:
+  droidkiln:spec: images/android-tv.yaml
