@@ -70,7 +70,10 @@ export async function layDisplayPackages(
   packages: string[],
   job: LayerJob,
 ): Promise<void> {
-  if (packages.length === 0) return void (await docker(["tag", parent, job.tag]));
+  if (packages.length === 0) {
+    await docker(["tag", parent, job.tag]);
+    return;
+  }
   await withWorkbench(parent, [AS_ROOT, ...downloadFlags(job.mirrors)], async (bench) => {
     await installPackages(aptExec(bench, job), packages, job.mirrors);
     // X makes it only when it runs as root.
