@@ -1,10 +1,13 @@
 // The entry of plain `pulumi up`.
+import * as pulumi from "@pulumi/pulumi";
 import { argsFromConfig } from "./config.ts";
 import { imageProgram, type ImageOutputs } from "./image-program.ts";
 import { visibleError } from "./visible-error.ts";
 
 function run(): ImageOutputs {
   try {
+    // Pulumi runs us in dist/, but a relative path is meant from the project.
+    process.chdir(pulumi.runtime.getRootDirectory());
     return imageProgram(argsFromConfig());
   } catch (error) {
     throw visibleError(error);

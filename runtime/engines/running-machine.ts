@@ -105,7 +105,7 @@ export class RunningMachine {
 
   /** Saves the logs, logcat and a screenshot, as far as each can still be had. */
   async keepEvidence(folder: string): Promise<void> {
-    await mkdir(folder, { recursive: true });
+    await mkdir(folder, { recursive: true, mode: 0o700 });
     const logcat = async (): Promise<void> => {
       await writeFile(
         join(folder, "logcat.txt"),

@@ -43,7 +43,7 @@ export function ensureOutput(
         await make(folder);
         await recordContents(folder);
         await remove(target);
-        await mkdir(dirname(target), { recursive: true });
+        await mkdir(dirname(target), { recursive: true, mode: 0o700 });
         await rename(folder, target);
       });
     }
