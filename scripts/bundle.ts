@@ -1,7 +1,6 @@
 // Compiles the source into dist/.
 import { build, type BuildOptions } from "esbuild";
 import { fs, glob } from "zx";
-import manifest from "../package.json" with { type: "json" };
 import { packagePath } from "../schemas/package-root.ts";
 
 const common: BuildOptions = {
@@ -15,8 +14,9 @@ const common: BuildOptions = {
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
-  // Pulumi's packages must exist once in a program. The rest is bundled, which starts faster.
-  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
+  // Pulumi's packages must exist once in a program, and ssh2 has a native part. The rest is
+  // bundled, which starts faster.
+  external: ["@pulumi/*", "ssh2"],
   metafile: true,
 };
 

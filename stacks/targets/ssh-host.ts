@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { join } from "shlex";
-import ssh2 from "ssh2";
+import type ssh2 from "ssh2";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import type { SourceLocations } from "../../schemas/stages.ts";
 import { BuildHost, type SshConnection } from "./build-host.ts";
@@ -76,7 +76,8 @@ export class SshHost extends BuildHost {
     const { host, port, user, hostKey, privateKey, privateKeyPassword, agentSocketPath } =
       this.connection;
     const [keyType, keyBase64] = hostKey.split(" ");
-    const client = new ssh2.Client();
+    // Loaded only here, so that a local build does not wait for it.
+    const client = new (await import("ssh2")).default.Client();
     const exec: Exec = async (words, stdin = Readable.from([])) => {
       const channel = await promisify<string, ssh2.ClientChannel>(client.exec.bind(client))(
         join(words),

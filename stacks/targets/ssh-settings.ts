@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import ssh2 from "ssh2";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { SshConnection } from "./build-host.ts";
 
@@ -56,14 +55,12 @@ function knownHostKey(name: string, files: string[]): string | undefined {
     .at(-1);
 }
 
+/** One with a passphrase is left to the agent. */
 function firstUsableKey(files: string[]): string | undefined {
-  const texts = files
-    .map(expandHome)
-    .filter((file) => existsSync(file))
-    .map((file) => readFileSync(file, "utf8"));
-  return texts.find(
-    (text) => text.includes("PRIVATE KEY") && !(ssh2.utils.parseKey(text) instanceof Error),
-  );
+  const opens = (file: string): boolean =>
+    existsSync(file) && outputOf("ssh-keygen", ["-y", "-P", "", "-f", file]) !== "";
+  const file = files.map(expandHome).find(opens);
+  return file && readFileSync(file, "utf8");
 }
 
 /** Fills in what `ssh HOST` would use. A host whose key is unknown is refused. */
