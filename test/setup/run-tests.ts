@@ -1,9 +1,11 @@
 // `npm test [-- VITEST ARGS]`: sets this machine up, lints, and runs the tests with no network.
+import { cachePath } from "../../scripts/setup/cache.ts";
 import { scriptCommand } from "../../scripts/setup/checkout.ts";
 import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
 import { prepareStandIn } from "../stand-in/environment.ts";
 import { standInPackages } from "../stand-in/packages.ts";
+import { buildDockerBase } from "../support/docker-base.ts";
 import { privateNetwork } from "./namespace.ts";
 import { testPackages } from "./packages.ts";
 import { withScratchState } from "./scratch.ts";
@@ -11,6 +13,8 @@ import { withScratchState } from "./scratch.ts";
 await main(async (args) => {
   await installPackages({ ...standInPackages, ...testPackages }, say);
   await prepareStandIn();
+  // Only root can make it, or start the Docker engine that the tests import it into.
+  if (process.arch === "x64" && process.getuid?.() === 0) await buildDockerBase(cachePath());
   if (args.length === 0) {
     const status = await runInForeground(["npm", "run", "lint"]);
     if (status !== 0) return status;

@@ -8,7 +8,6 @@ import { checkoutPath } from "../../scripts/setup/checkout.ts";
 import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { runInForeground, say } from "../../scripts/setup/terminal.ts";
 import { droidkilnFolder } from "../setup/droidkiln-command.ts";
-import { buildDockerBase } from "../support/docker-base.ts";
 import { buildIso } from "./iso/build.ts";
 import { startMirror } from "./mirror.ts";
 import { standInPackages } from "./packages.ts";
@@ -50,7 +49,6 @@ export async function prepareStandIn(): Promise<StandIn> {
     "android-x86.iso": await buildIso(cache, "android-x86"),
     "bliss.iso": await buildIso(cache, "bliss"),
   };
-  if (process.arch === "x64") await buildDockerBase(cache);
   const hashes = await Promise.all(Object.values(isos).map(sha256Of));
   // A new ISO gets a new folder, so that no old lock file lies beside its spec.
   const folder = cachePath("stand-in", "served", hashes.map((hash) => hash.slice(0, 12)).join("-"));
