@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+// Real Android can take half an hour for one boot, and a test may need three.
+const e2eTimeout = process.env.DROIDKILN_TEST_ANDROID === "1" ? 4 * 3600_000 : 600_000;
+
 export default defineConfig({
   test: {
     projects: [
@@ -16,8 +19,9 @@ export default defineConfig({
         test: {
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],
-          testTimeout: 600_000,
-          hookTimeout: 600_000,
+          setupFiles: "test/support/seed.ts",
+          testTimeout: e2eTimeout,
+          hookTimeout: e2eTimeout,
         },
       },
     ],
