@@ -1,7 +1,9 @@
 import { defineConfig } from "vitest/config";
 
+const onRealAndroid = process.env.DROIDKILN_TEST_ANDROID === "1";
+const standInOnly = ["test/e2e/stand-in-*", "test/e2e/emulator-engine.test.ts"];
 // Real Android can take half an hour for one boot, and a test may need three.
-const e2eTimeout = process.env.DROIDKILN_TEST_ANDROID === "1" ? 4 * 3600_000 : 600_000;
+const e2eTimeout = onRealAndroid ? 4 * 3600_000 : 600_000;
 
 export default defineConfig({
   test: {
@@ -19,6 +21,7 @@ export default defineConfig({
         test: {
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],
+          exclude: onRealAndroid ? standInOnly : [],
           setupFiles: "test/support/seed.ts",
           testTimeout: e2eTimeout,
           hookTimeout: e2eTimeout,

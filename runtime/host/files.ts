@@ -3,6 +3,7 @@ import { constants } from "node:fs";
 import {
   copyFile,
   link,
+  lstat,
   mkdir,
   readdir,
   readlink,
@@ -22,10 +23,12 @@ export async function linkOrCopy(from: string, to: string): Promise<void> {
 /** Makes `to` hold what `from` holds, sharing the files' storage. */
 export async function linkTree(from: string, to: string): Promise<void> {
   await mkdir(to, { recursive: true });
-  const entries = await readdir(from, { withFileTypes: true });
+  const names = await readdir(from);
   await Promise.all(
-    entries.map(async (entry) => {
-      const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    names.map(async (name) => {
+      const [source, target] = [join(from, name), join(to, name)];
+      // Under proot a hard link is listed as a symbolic one; only lstat tells the truth.
+      const entry = await lstat(source);
       if (entry.isDirectory()) await linkTree(source, target);
       else if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
       else await linkOrCopy(source, target);
