@@ -1,6 +1,6 @@
 // Compiles the source into dist/.
 import { build, type BuildOptions } from "esbuild";
-import { fs, glob } from "zx";
+import { fs, glob, path } from "zx";
 import { packagePath } from "../schemas/package-root.ts";
 
 const common: BuildOptions = {
@@ -20,6 +20,28 @@ const common: BuildOptions = {
   metafile: true,
 };
 
+/** The viewer's files by name. They travel inside the server. */
+async function buildViewer(): Promise<Record<string, string>> {
+  const { outputFiles } = await build({
+    absWorkingDir: packagePath(),
+    entryPoints: [
+      { in: "runtime/viewer/main.ts", out: "viewer" },
+      ...["viewer.css", "vnc.html", "icon.svg"].map((name) => `runtime/viewer/${name}`),
+    ],
+    loader: { ".html": "copy", ".svg": "copy" },
+    outdir: "dist",
+    write: false,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2022",
+    banner: {
+      js: "/* Includes noVNC, (C) The noVNC authors, under MPL-2.0: https://github.com/novnc/noVNC */",
+    },
+  });
+  return Object.fromEntries(outputFiles.map((file) => [path.basename(file.path), file.text]));
+}
+
 const results = await Promise.all([
   build({
     ...common,
@@ -38,6 +60,7 @@ const results = await Promise.all([
     ],
     external: [],
     outExtension: { ".js": ".mjs" },
+    define: { VIEWER_FILES: JSON.stringify(JSON.stringify(await buildViewer())) },
   }),
 ]);
 

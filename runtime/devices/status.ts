@@ -44,12 +44,16 @@ export async function observe(device: Device): Promise<Observed> {
 }
 
 /** Throws the cause if the boot fails. */
-export async function waitForBoot(device: Device, report: (line: string) => void): Promise<void> {
+export async function waitForBoot(
+  name: string,
+  locate: () => Promise<Endpoint>,
+  report: (line: string) => void,
+): Promise<void> {
   let endpoint: Endpoint | undefined;
   let heardAt = Date.now();
   const ask = async (): Promise<Condition | undefined> => {
     try {
-      const condition = await conditionAt((endpoint ??= await endpointOf(device)));
+      const condition = await conditionAt((endpoint ??= await locate()));
       heardAt = Date.now();
       return condition;
     } catch (error) {
@@ -63,12 +67,12 @@ export async function waitForBoot(device: Device, report: (line: string) => void
     const { state, progress, error } = (await ask()) ?? {};
     if (error) throw new DroidkilnError(error.code, error.message, error.hint);
     if (state === "stopping") {
-      const message = `${device.name} was stopped, or its server died, before it was ready.`;
+      const message = `${name} was stopped, or its server died, before it was ready.`;
       throw new DroidkilnError("DEVICE_STOPPED", message, "Start it again.");
     }
     if (progress) report(progress);
     return state === "ready";
   };
   if (await pollUntil(isReady, LONGEST_WAIT_MS)) return;
-  throw new DroidkilnError("BOOT_TIMEOUT", `${device.name} never became ready.`, "Start it again.");
+  throw new DroidkilnError("BOOT_TIMEOUT", `${name} never became ready.`, "Start it again.");
 }

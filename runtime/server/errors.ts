@@ -2,6 +2,7 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 
 const statuses: Record<string, number> = {
   BAD_REQUEST: 400,
+  USAGE: 400,
   UNAUTHORIZED: 401,
   LINK_INVALID: 401,
   FORBIDDEN: 403,

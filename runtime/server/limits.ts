@@ -9,9 +9,10 @@ export const limits = {
   connections: 1024,
   requestsPerSecond: 100,
   tunnels: 64,
+  waitingPresses: 16,
 };
 
-function limitReached(what: string): Error {
+export function limitReached(what: string): Error {
   return new DroidkilnError(
     "LIMIT_REACHED",
     `This device allows ${what}.`,

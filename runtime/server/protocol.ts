@@ -36,6 +36,14 @@ export interface Status extends Condition {
   screen: Screen;
 }
 
+/** The screen as Android lays it out now. */
+export interface Geometry {
+  /** Quarter turns, clockwise, of the content within the engine's picture. */
+  rotation: number;
+  width: number;
+  height: number;
+}
+
 export interface LinkRequest {
   viewOnly?: boolean;
   /** Where the browser will find this server, if a proxy stands between them. */

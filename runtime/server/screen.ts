@@ -1,7 +1,4 @@
-import { once } from "node:events";
-import { mkdtemp } from "node:fs/promises";
-import { connect, type Socket } from "node:net";
-import { tmpdir } from "node:os";
+import type { Socket } from "node:net";
 import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
@@ -9,18 +6,12 @@ import type { LaunchOptions } from "../engines/engine.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
 import { noDisplay } from "./errors.ts";
+import { dial, fitsSocket, isListening, makeSocketFolder } from "./unix-sockets.ts";
 
 const DISPLAY_TIMEOUT_MS = 60_000;
-const LONGEST_SOCKET_PATH = 107;
 const SOCKET_NAME = "vnc.sock";
 
 export type ScreenOptions = Omit<LaunchOptions, "report">;
-
-async function dial(path: string): Promise<Socket> {
-  const socket = connect(path);
-  await once(socket, "connect");
-  return socket;
-}
 
 /** Where the device's picture comes from: QEMU's own VNC server, or one that watches an X display. */
 export class DeviceScreen {
@@ -35,12 +26,9 @@ export class DeviceScreen {
       const hint = "Give both for a viewer, or neither for a device with no window.";
       throw new DroidkilnError("USAGE", "--x-display and --vnc-socket go together.", hint);
     }
-    const fits = (folder: string): boolean =>
-      Buffer.byteLength(join(folder, SOCKET_NAME)) <= LONGEST_SOCKET_PATH;
-    if (fits(state)) return new DeviceScreen({ vncSocket: join(state, SOCKET_NAME) });
-    const name = "droidkiln-";
-    const parent = fits(join(tmpdir(), `${name}XXXXXX`)) ? tmpdir() : "/tmp";
-    const folder = await mkdtemp(join(parent, name));
+    if (fitsSocket(state, SOCKET_NAME))
+      return new DeviceScreen({ vncSocket: join(state, SOCKET_NAME) });
+    const folder = await makeSocketFolder(SOCKET_NAME);
     return new DeviceScreen({ vncSocket: join(folder, SOCKET_NAME) }, folder);
   }
 
@@ -57,9 +45,9 @@ export class DeviceScreen {
   async waitForDisplay(signal: AbortSignal): Promise<void> {
     const { xDisplay, vncSocket = "" } = this.launchOptions;
     if (!xDisplay) return;
-    const answers = async (): Promise<boolean> => {
+    const answers = (): Promise<boolean> => {
       signal.throwIfAborted();
-      return (await dial(vncSocket).catch(() => undefined))?.destroy() !== undefined;
+      return isListening(vncSocket);
     };
     if (await pollUntil(answers, DISPLAY_TIMEOUT_MS)) return;
     throw new DroidkilnError(

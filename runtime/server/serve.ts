@@ -12,8 +12,11 @@ import { hasKeptData } from "./device-disk.ts";
 import { Device } from "./device.ts";
 import { createDeviceServer } from "./http.ts";
 import { localUrl } from "./protocol.ts";
+import { controlRoutes } from "./routes/controls.ts";
 import { signInRoutes } from "./routes/sign-in.ts";
 import { statusRoutes } from "./routes/status.ts";
+import { tunnelsOf } from "./routes/tunnels.ts";
+import { viewerRoutes } from "./routes/viewer.ts";
 import { DeviceScreen, type ScreenOptions } from "./screen.ts";
 import { stateFiles, type ServerRecord } from "./state-files.ts";
 import { newSecret, takeSuppliedToken, writeToken } from "./token.ts";
@@ -76,8 +79,13 @@ export async function serve(options: ServeOptions): Promise<number> {
       log,
     });
     const access = new Access(token);
-    const routes = [...statusRoutes(device), ...signInRoutes(access, screen.exists)];
-    const server = createDeviceServer(access, routes, []);
+    const routes = [
+      ...statusRoutes(device),
+      ...signInRoutes(access, screen.exists),
+      ...controlRoutes(device),
+      ...viewerRoutes(),
+    ];
+    const server = createDeviceServer(access, routes, tunnelsOf(device));
     await writeToken(join(state, stateFiles.token), token);
     const url = localUrl(options.address, await listen(server, options.address, options.port));
     const record: ServerRecord = { version: 1, pid: process.pid, url };

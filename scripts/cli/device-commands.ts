@@ -1,6 +1,14 @@
 import type { Command } from "commander";
-import { bootTimeoutOption, IMAGE } from "./options.ts";
+import { bootTimeoutOption, IMAGE, repeatable } from "./options.ts";
 import { runs } from "./outcome.ts";
+
+/** These choose a device: one that `start` made, or any other by its address. */
+function withDevice(command: Command): Command {
+  return command
+    .argument("[device]", "default: the only device")
+    .option("--url <url>", "a device that `start` did not make, as in http://127.0.0.1:6080")
+    .option("--token-file <file>", "its token (default: DROIDKILN_TOKEN_FILE or DROIDKILN_TOKEN)");
+}
 
 export function addDeviceCommands(program: Command): void {
   program.commandsGroup("Devices:");
@@ -21,6 +29,23 @@ export function addDeviceCommands(program: Command): void {
   runs(
     program.command("devices").description("list the devices and their states"),
     async () => (await import("../commands/devices.ts")).devices,
+  );
+  runs(
+    withDevice(program.command("view").description("open a device in a browser, signed in"))
+      .option("--view-only", "with a link that can only watch")
+      .option("--print", "print the link, and open nothing"),
+    async () => (await import("../commands/view.ts")).view,
+  );
+  runs(
+    withDevice(
+      program.command("forward").description("give local ports for adb, Appium and VNC clients"),
+    )
+      .addOption(repeatable("--tcp <[LOCAL:]GUEST>", "also forward a TCP port of the guest"))
+      .option("--vnc-port <n>", "default: 5900, else the next free one")
+      .option("--adb-server-port <n>", "default: 5038, else the next free one")
+      .option("--adb-port <n>", "instead of an adb server, a port for your own to `adb connect` to")
+      .option("--unguarded", "let every local user, and every guest, use these ports"),
+    async () => (await import("../commands/forward.ts")).forward,
   );
   runs(
     program

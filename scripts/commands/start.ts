@@ -5,7 +5,7 @@ import {
   type Launched,
   type LaunchRequest,
 } from "../../runtime/devices/launch.ts";
-import { urlOfDevice, waitForBoot } from "../../runtime/devices/status.ts";
+import { endpointOf, urlOfDevice, waitForBoot } from "../../runtime/devices/status.ts";
 import { stopDevice } from "../../runtime/devices/stop.ts";
 import { findImage, type Image } from "../../runtime/provision/images.ts";
 import { parseAddress, parsePort } from "../../runtime/server/addresses.ts";
@@ -68,7 +68,7 @@ export async function start(reference: string, options: StartOptions): Promise<O
       // One device speaks at a time, or a plain log would get a line for every poll.
       if (!failed && device === booting[0]) status.update(`${device.name}: ${line}`);
     };
-    await waitForBoot(device, report).catch((error: unknown) => {
+    await waitForBoot(device.name, () => endpointOf(device), report).catch((error: unknown) => {
       failed ??= device;
       throw error;
     });

@@ -1,0 +1,26 @@
+import type { Duplex } from "node:stream";
+import { createWebSocketStream, WebSocket } from "ws";
+import { headersOf, readAnswer, unreachable, urlOf, type Endpoint } from "./client.ts";
+
+/** Opening a guest's port can take this long without KVM. */
+const OPEN_TIMEOUT_MS = 210_000;
+
+/** `name` is `adb`, `vnc` or `tcp/PORT`. */
+export function openTunnel(endpoint: Endpoint, name: string): Promise<Duplex> {
+  const webSocket = new WebSocket(urlOf(endpoint, `/api/tunnels/${name}`), {
+    headers: headersOf(endpoint),
+    handshakeTimeout: OPEN_TIMEOUT_MS,
+    perMessageDeflate: false,
+  });
+  // Made at once: a VNC server speaks first, and its words come with the handshake.
+  const stream = createWebSocketStream(webSocket);
+  return new Promise((resolve, reject) => {
+    stream.on("error", (error) => reject(unreachable(endpoint, error)));
+    webSocket.once("open", () => resolve(stream));
+    webSocket.once("unexpected-response", (_request, response) => {
+      void readAnswer(endpoint, response)
+        .catch(reject)
+        .finally(() => webSocket.terminate());
+    });
+  });
+}
