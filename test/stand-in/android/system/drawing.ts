@@ -29,6 +29,22 @@ export function fit(scene: Size, picture: Size): { scale: number; left: number; 
   return { scale, left, top: (picture.height - scene.height * scale) / 2 };
 }
 
+export function turnedSize({ width, height }: Size, quarters: number): Size {
+  return quarters % 2 ? { width: height, height: width } : { width, height };
+}
+
+/** Turns a picture clockwise. */
+export function turn(picture: Picture, quarters: number): Picture {
+  if (quarters === 0) return picture;
+  const { width, height } = picture;
+  const from = new Uint32Array(picture.pixels.buffer);
+  const to = new Uint32Array(from.length);
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) to[x * height + height - 1 - y] = from[y * width + x] ?? 0;
+  }
+  return turn({ ...turnedSize(picture, 1), pixels: Buffer.from(to.buffer) }, quarters - 1);
+}
+
 export function draw(scene: Scene, size: Size, font: Buffer, order: "rgba" | "bgra"): Picture {
   const { width, height } = size;
   const words = new Uint32Array(width * height);

@@ -1,4 +1,4 @@
-import { fit } from "./drawing.ts";
+import { fit, turnedSize } from "./drawing.ts";
 import type { Size } from "./machine.ts";
 import type { System } from "./system.ts";
 
@@ -45,6 +45,8 @@ export class Input {
   /** The state of a pointing device over a picture of the screen. */
   pointer(pressed: boolean, { x, y }: Point, picture: Size): void {
     if (!pressed && !this.down) return;
+    for (let quarter = 0; quarter < this.system.screens.rotation; quarter++)
+      [x, y, picture] = [y, picture.width - x, turnedSize(picture, 1)];
     const { scale, left, top } = fit(this.system.screens.size, picture);
     const action = !pressed ? "UP" : this.down ? "MOVE" : "DOWN";
     this.touch(action, { x: (x - left) / scale, y: (y - top) / scale }, HARDWARE);

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { AdbGate } from "./adb-gate.ts";
-import { draw, type Picture } from "./drawing.ts";
+import { draw, turn, turnedSize, type Picture } from "./drawing.ts";
 import { prepareData } from "./files.ts";
 import { Input } from "./input.ts";
 import { Log } from "./log.ts";
@@ -73,8 +73,14 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
     await this.adb.stop();
   }
 
-  picture(size: Size = this.screens.size, order: "rgba" | "bgra" = "rgba"): Picture {
-    return draw(this.screens.scene, size, this.font, order);
+  /**
+   * With no size, as screencap takes it. With one, as a display of that size shows it: a display
+   * never turns, so at ROTATION_90 the content is turned clockwise in it (Display.getRotation).
+   */
+  picture(size?: Size, order: "rgba" | "bgra" = "rgba"): Picture {
+    const { scene, rotation } = this.screens;
+    if (!size) return draw(scene, scene, this.font, order);
+    return turn(draw(scene, turnedSize(size, rotation), this.font, order), rotation);
   }
 
   hasTimeZone(zone: string): boolean {
