@@ -18,10 +18,11 @@ export function parseAddress(text = DEFAULT_ADDRESS): string {
   );
 }
 
-/** A server's URL, with no query or fragment. */
+/** A server's URL, with no page, final slash, query or fragment. */
 export function parseServerUrl(text: string): string {
   const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol)) return `${url.origin}${url.pathname}`;
+  if (url && /^https?:$/.test(url.protocol))
+    return `${url.origin}${url.pathname.replace(/\/(vnc\.html)?$/, "")}`;
   throw new DroidkilnError(
     "USAGE",
     `"${text}" is not an http or https URL.`,

@@ -12,10 +12,6 @@ export interface Endpoint {
   token?: string;
 }
 
-export function urlOf({ url }: Endpoint, path: string): string {
-  return `${url.replace(/\/*$/, "")}${path}`;
-}
-
 export function headersOf({ token }: Endpoint): Record<string, string> {
   return token === undefined ? {} : { authorization: `Bearer ${token}` };
 }
@@ -49,7 +45,7 @@ async function call(endpoint: Endpoint, path: string, body?: object): Promise<un
     : import("node:http"));
   const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
   const options = { method: body ? "POST" : "GET", headers: headersOf(endpoint), signal };
-  const sent = request(urlOf(endpoint, path), { ...options, agent: false });
+  const sent = request(`${endpoint.url}${path}`, { ...options, agent: false });
   sent.on("error", () => undefined).end(body && JSON.stringify(body));
   const [response] = (await once(sent, "response").catch((error: unknown) => {
     throw unreachable(endpoint, signal.aborted ? `${ANSWER_TIMEOUT_MS / 1000} s passed.` : error);

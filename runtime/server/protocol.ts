@@ -52,7 +52,7 @@ export interface LinkRequest {
 
 /** The code is in the fragment, which no server or proxy logs and no link preview spends. */
 export function signInLink(base: string, code: string): string {
-  return `${base.replace(/\/*$/, "")}/vnc.html#code=${code}`;
+  return `${base.replace(/\/$/, "")}/vnc.html#code=${code}`;
 }
 
 /** Where a server that listens on `address` is reached from its own host. */

@@ -1,13 +1,13 @@
 import type { Duplex } from "node:stream";
 import { createWebSocketStream, WebSocket } from "ws";
-import { headersOf, readAnswer, unreachable, urlOf, type Endpoint } from "./client.ts";
+import { headersOf, readAnswer, unreachable, type Endpoint } from "./client.ts";
 
 /** Opening a guest's port can take this long without KVM. */
 const OPEN_TIMEOUT_MS = 210_000;
 
 /** `name` is `adb`, `vnc` or `tcp/PORT`. */
 export function openTunnel(endpoint: Endpoint, name: string): Promise<Duplex> {
-  const webSocket = new WebSocket(urlOf(endpoint, `/api/tunnels/${name}`), {
+  const webSocket = new WebSocket(`${endpoint.url}/api/tunnels/${name}`, {
     headers: headersOf(endpoint),
     handshakeTimeout: OPEN_TIMEOUT_MS,
     perMessageDeflate: false,

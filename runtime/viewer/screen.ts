@@ -41,7 +41,7 @@ export class Screen {
       send: (message) => this.#controlled?.socket.send(message),
       focus: () => {
         if (document.activeElement !== field("typing"))
-          this.#controlled?.client.focus({ preventScroll: true });
+          this.#controlled?.client.focus({ preventScroll: true, focusVisible: false });
       },
     });
     relayTyping(field("typing"), () => this.#controlled?.client);
@@ -115,6 +115,7 @@ export class Screen {
     const { frame, picture, degrees } = layOut(canvas, room, this.#geometry);
     resize(part("frame"), frame);
     resize(this.#picture, picture);
+    document.body.style.setProperty("--slack", `${Math.round(room.width - frame.width)}px`);
     this.#picture.style.rotate = `${degrees}deg`;
   }
 }

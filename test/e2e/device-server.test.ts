@@ -10,10 +10,22 @@ import { forgetDeadDevices } from "../../runtime/devices/registry.ts";
 import { readClaims } from "../../runtime/provision/store/claims.ts";
 import { listen } from "../../runtime/server/addresses.ts";
 import {
-  bootTimeout, droidkiln, droidkilnJson, execute, onRealAndroid, scratchFolder, sharedImage,
+  bootTimeout,
+  droidkiln,
+  droidkilnJson,
+  execute,
+  onRealAndroid,
+  scratchFolder,
+  sharedImage,
 } from "../support/project.ts";
 import {
-  emulatorImage, forward, freePort, serve, SERVER, slowly, withKvm,
+  emulatorImage,
+  forward,
+  freePort,
+  serve,
+  SERVER,
+  slowly,
+  withKvm,
 } from "../unit/server/support.ts";
 
 const server = (...args: string[]) => execute(process.execPath, [SERVER, ...args]);
@@ -40,7 +52,10 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     expect((await device.status()).progress).toContain("has not finished booting");
     expect((await server("health", "--port", device.port)).status).toBe(1);
 
-    expect([device.token(), statSync(join(device.state, "token")).mode & 0o777]).toEqual([token, 0o600]);
+    expect([device.token(), statSync(join(device.state, "token")).mode & 0o777]).toEqual([
+      token,
+      0o600,
+    ]);
     const [engine] = await childrenOf(device.child.pid);
     expect(readFileSync(`/proc/${engine.pid}/environ`, "latin1")).not.toContain(token);
     const holders = await execute("grep", ["-rlFs", "-e", token, device.state, image]);
@@ -53,14 +68,17 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
   it("withdraws ready while the guest stalls, with no process left by its probes", async () => {
     const device = await serve(image);
     await device.reaches("ready");
-    expect(await server("health", "--port", device.port)).toMatchObject({ status: 0, stdout: "ready\n" });
+    expect(await server("health", "--port", device.port)).toMatchObject({
+      status: 0,
+      stdout: "ready\n",
+    });
     const { shell, adb } = await forward(device.address);
     const before = await childrenOf(device.child.pid);
-    const flag = "setprop debug.standin.fault";
-    await shell(`nohup setsid sh -c 'sleep 1; ${flag} stall; sleep 16; ${flag} none' >/dev/null 2>&1 &  sleep 0.3`);
+    process.kill(-before[0].pid, "SIGSTOP");
     await device.reaches("failed");
     expect(await device.health()).toEqual({ state: "failed", error: { code: "GUEST_STALLED" } });
     expect(await server("health", "--port", device.port)).toMatchObject({ status: 1 });
+    process.kill(-before[0].pid, "SIGCONT");
     await device.reaches("ready");
     expect(readdirSync(join(device.state, "evidence"))).toContain("engine.log");
     const after = await childrenOf(device.child.pid);
@@ -92,7 +110,14 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     await (await forward(first.address)).shell("echo kept > /data/local/tmp/note");
     const refusal = async (...args: string[]) => {
       const port = String(await freePort());
-      const { status, stderr } = await server("serve", "--state", first.state, "--port", port, ...args);
+      const { status, stderr } = await server(
+        "serve",
+        "--state",
+        first.state,
+        "--port",
+        port,
+        ...args,
+      );
       return `${status} ${/\[(\w+)\]$/m.exec(stderr)?.[1]}`;
     };
     expect(await refusal("--image", image, "--persistent")).toBe("2 STATE_IN_USE");
@@ -117,7 +142,8 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
 
     const failed = await droidkiln(start, { env: { ...env, ...fault("exits-at-start") } });
     expect([failed.status, await droidkilnJson(["devices"], { env })]).toEqual([2, []]);
-    const logs = /The logs are in (.*)\. \[ENGINE_EXITED\]/.exec(failed.stderr)?.[1] ?? failed.stderr;
+    const logs =
+      /The logs are in (.*)\. \[ENGINE_EXITED\]/.exec(failed.stderr)?.[1] ?? failed.stderr;
     expect(readFileSync(join(logs, "engine.log"), "utf8")).toContain("FATAL");
 
     const [a, b] = await droidkilnJson(start, { env });
@@ -127,8 +153,12 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     const taken = await droidkiln(["start", headless, "--port", String(a.port)], { env });
     expect(taken.stderr).toContain("[PORT_IN_USE]");
 
-    process.kill(JSON.parse(readFileSync(join(a.folder, "state/server.json"), "utf8")).pid, "SIGKILL");
-    const states = async () => (await droidkilnJson(["devices"], { env })).map(({ state }) => state);
+    process.kill(
+      JSON.parse(readFileSync(join(a.folder, "state/server.json"), "utf8")).pid,
+      "SIGKILL",
+    );
+    const states = async () =>
+      (await droidkilnJson(["devices"], { env })).map(({ state }) => state);
     await expect.poll(states, slowly).toEqual(["dead", "ready"]);
     expect(await forgetDeadDevices(home, { dryRun: true })).toEqual([a.name]);
     expect(existsSync(a.folder)).toBe(true);
@@ -151,7 +181,11 @@ describe("forwarding, on QEMU", () => {
   it("listens only on loopback", async () => {
     const { pid } = JSON.parse(readFileSync(join(device.folder, "state/server.json"), "utf8"));
     const { child } = await forward([name]);
-    const family = [pid, child.pid, ...[await childrenOf(pid), await childrenOf(child.pid)].flat().map((c) => c.pid)];
+    const family = [
+      pid,
+      child.pid,
+      ...[await childrenOf(pid), await childrenOf(child.pid)].flat().map((c) => c.pid),
+    ];
     const sockets = (await execute("ss", ["-Hltnp"])).stdout.split("\n");
     const ours = sockets.filter((row) => family.some((id) => row.includes(`pid=${id},`)));
     // The server, QEMU's port for adbd, and those of `forward` for the device, adb and VNC.
@@ -160,7 +194,10 @@ describe("forwarding, on QEMU", () => {
 
   it("gives stock adb, VNC clients and guest ports a way in, with no key of the user's", async () => {
     const { ports, adb, shell, env, stop, seen } = await forward([name, "--tcp", "7001"]);
-    expect(await adb("shell", "echo hello; exit 3")).toMatchObject({ stdout: "hello\n", status: 3 });
+    expect(await adb("shell", "echo hello; exit 3")).toMatchObject({
+      stdout: "hello\n",
+      status: 3,
+    });
     const [sent, received] = ["sent", "received"].map((file) => join(env.HOME, file));
     writeFileSync(sent, randomBytes(3_000_000));
     await adb("push", sent, "/data/local/tmp/blob");
@@ -208,7 +245,11 @@ describe("forwarding, on QEMU", () => {
   });
 
   it("admits the user's own adb server only on a port that was asked for", async () => {
-    const env = { HOME: scratchFolder(), ADB_EMU: "0", ANDROID_ADB_SERVER_PORT: String(await freePort()) };
+    const env = {
+      HOME: scratchFolder(),
+      ADB_EMU: "0",
+      ANDROID_ADB_SERVER_PORT: String(await freePort()),
+    };
     const own = (...words: string[]) => execute("timeout", ["60", "adb", ...words], { env });
     onTestFinished(async () => void (await own("kill-server")));
     const asked = (await forward([name, "--adb-port", String(await freePort())])).ports.adb.serial;

@@ -9,10 +9,22 @@ import { remove } from "../../runtime/host/files.ts";
 import { makeSocketFolder } from "../../runtime/server/unix-sockets.ts";
 import { findProgram } from "../../scripts/setup/find-program.ts";
 import {
-  bootTimeout, droidkiln, droidkilnJson, execute, onRealAndroid, scratchFolder, sharedImage,
+  bootTimeout,
+  droidkiln,
+  droidkilnJson,
+  execute,
+  onRealAndroid,
+  scratchFolder,
+  sharedImage,
 } from "../support/project.ts";
 import {
-  background, emulatorImage, forward, linkTo, serve, SERVER, slowly,
+  background,
+  emulatorImage,
+  forward,
+  linkTo,
+  serve,
+  SERVER,
+  slowly,
 } from "../unit/server/support.ts";
 
 let browser: Browser;
@@ -53,15 +65,19 @@ async function keepPicture(page: Page, name: string) {
 
 /** Waits until the frame has that shape, and returns the point at those fractions of it. */
 async function pointOf(page: Page, [width, height]: number[], x: number, y: number) {
-  const box = async () => (await page.locator("#frame").boundingBox()) ?? { x: 0, y: 0, width: 0, height: 1 };
-  await expect.poll(() => box().then((b) => b.width / b.height), slowly).toBeCloseTo(width / height, 1);
+  const box = async () =>
+    (await page.locator("#frame").boundingBox()) ?? { x: 0, y: 0, width: 0, height: 1 };
+  await expect
+    .poll(() => box().then((b) => b.width / b.height), slowly)
+    .toBeCloseTo(width / height, 1);
   const frame = await box();
   return [frame.x + x * frame.width, frame.y + y * frame.height] as const;
 }
 
 async function inputLog(address: string[]) {
   const { shell } = await forward(address);
-  const lines = async () => (await shell("logcat -d -s StandInInput")).match(/(tap|key|swipe) .*/g) ?? [];
+  const lines = async () =>
+    (await shell("logcat -d -s StandInInput")).match(/(tap|key|swipe) .*/g) ?? [];
   const expectTap = async ([width, height]: number[], x: number, y: number) => {
     await expect.poll(async () => (await lines()).at(-1), slowly).toMatch(/^tap/);
     const [, atX, atY] = (await lines()).at(-1)!.split(" ").map(Number);
@@ -72,7 +88,10 @@ async function inputLog(address: string[]) {
 }
 
 async function savedScreenshot(page: Page) {
-  const [download] = await Promise.all([page.waitForEvent("download"), control(page, "Screenshot").click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    control(page, "Screenshot").click(),
+  ]);
   return PNG.sync.read(readFileSync(await download.path()));
 }
 
@@ -85,9 +104,19 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     const name = "checkout-tests";
     onTestFinished(async () => void (await droidkiln(["stop", name])), 120_000);
     const built = await sharedImage();
-    const { screen } = JSON.parse(readFileSync(join(built.location, "manifest.json"), "utf8")).machine;
+    const { screen } = JSON.parse(
+      readFileSync(join(built.location, "manifest.json"), "utf8"),
+    ).machine;
     const size = [screen.width, screen.height];
-    const start = ["start", built.image, "--name", name, "--no-wait", "--boot-timeout", bootTimeout];
+    const start = [
+      "start",
+      built.image,
+      "--name",
+      name,
+      "--no-wait",
+      "--boot-timeout",
+      bootTimeout,
+    ];
     const [{ url }] = await droidkilnJson(start);
     const [open, link] = [await newProfile(), await linkTo([name])];
     const page = await open(link);
@@ -108,7 +137,10 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     await control(page, "Recents").click();
     const pressed = ["A", "BACK", "HOME", "APP_SWITCH"].map((key) => `key KEYCODE_${key}`);
     await expect.poll(lines, slowly).toEqual(pressed);
-    expect(await savedScreenshot(page)).toMatchObject({ width: screen.width, height: screen.height });
+    expect(await savedScreenshot(page)).toMatchObject({
+      width: screen.width,
+      height: screen.height,
+    });
     await keepPicture(page, "qemu");
 
     const stranger = await newProfile({ colorScheme: "dark" });
@@ -130,10 +162,19 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     // What a changed page could try: a button, and a click written straight to the VNC socket.
     const bypass = async () => {
       const key = sessionStorage.getItem("/") ?? "";
-      const socket = new WebSocket(`ws://${location.host}/api/tunnels/vnc`, ["droidkiln-session", key]);
+      const socket = new WebSocket(`ws://${location.host}/api/tunnels/vnc`, [
+        "droidkiln-session",
+        key,
+      ]);
       const click = [1, 0].flatMap((buttons) => [5, buttons, 1, 144, 1, 244]);
       const update = [3, 0, 0, 0, 0, 0, 0, 1, 0, 1];
-      for (const bytes of [[...new TextEncoder().encode("RFB 003.008\n")], [1], [1], [...click, ...update], []]) {
+      for (const bytes of [
+        [...new TextEncoder().encode("RFB 003.008\n")],
+        [1],
+        [1],
+        [...click, ...update],
+        [],
+      ]) {
         await new Promise((resolve) => (socket.onmessage = resolve));
         socket.send(Uint8Array.from(bytes));
       }
@@ -155,14 +196,20 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     const xvfb = background("Xvfb", ["-displayfd", "1", "-screen", "0", `${size.join("x")}x24`]);
     const display = `:${String((await once(xvfb.child.stdout, "data"))[0]).trim()}`;
     const vncFlags = "-rfbport 0 -rfbportv6 0 -nopw -shared -forever -noshm -nosel".split(" ");
-    const startVnc = () => background("x11vnc", ["-display", display, "-unixsock", socket, ...vncFlags]);
+    const startVnc = () =>
+      background("x11vnc", ["-display", display, "-unixsock", socket, ...vncFlags]);
     const device = await serve(image, ["--x-display", display, "--vnc-socket", socket]);
     await expect.poll(() => device.seen.output, slowly).toContain("waiting for the display");
     const vnc = startVnc();
     await device.reaches("ready");
 
     const open = await newProfile();
-    const { stdout: link } = await execute(process.execPath, [SERVER, "sign-in", "--state", device.state]);
+    const { stdout: link } = await execute(process.execPath, [
+      SERVER,
+      "sign-in",
+      "--state",
+      device.state,
+    ]);
     const page = await open(link);
     const { shell, lines, expectTap } = await inputLog(device.address);
     await shell("input keyevent KEYCODE_MENU; logcat -c");
@@ -214,8 +261,14 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     await device.reaches("failed");
     const folder = scratchFolder();
     const [program, noted] = [join(folder, "browser"), join(folder, "url")];
-    writeFileSync(program, '#!/bin/sh\nprintf %s "$1" > "$NOTED.new" && mv "$NOTED.new" "$NOTED"\n', { mode: 0o755 });
-    const viewing = droidkilnJson(["view", ...device.address], { env: { BROWSER: program, NOTED: noted } });
+    writeFileSync(
+      program,
+      '#!/bin/sh\nprintf %s "$1" > "$NOTED.new" && mv "$NOTED.new" "$NOTED"\n',
+      { mode: 0o755 },
+    );
+    const viewing = droidkilnJson(["view", ...device.address], {
+      env: { BROWSER: program, NOTED: noted },
+    });
     await expect.poll(() => existsSync(noted), slowly).toBe(true);
     expect(readFileSync(noted, "utf8")).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
     const page = await (await newProfile())(readFileSync(noted, "utf8"));

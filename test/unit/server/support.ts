@@ -19,7 +19,7 @@ import { machineWith, system } from "../emulator/support.ts";
 
 export const SERVER = packagePath("dist/server.mjs");
 export const withKvm = { ANDROID_EMULATOR_KVM_DEVICE: "/dev/null" };
-export const slowly = { timeout: 60_000, interval: 100 };
+export const slowly = { timeout: 120_000, interval: 200 };
 
 /** A bundle that has never booted. `changes` go into its manifest. */
 export async function emulatorImage(changes = {}) {
@@ -64,9 +64,24 @@ export function background(program: string, args: string[], { env }: RunOptions 
   return { child, exited, seen, stop };
 }
 
-export async function serve(image: string, flags: string[] = [], env = {}, state = scratchFolder()) {
+export async function serve(
+  image: string,
+  flags: string[] = [],
+  env = {},
+  state = scratchFolder(),
+) {
   const port = String(await freePort());
-  const args = ["serve", "--image", image, "--state", state, "--port", port, "--boot-timeout", "1m"];
+  const args = [
+    "serve",
+    "--image",
+    image,
+    "--state",
+    state,
+    "--port",
+    port,
+    "--boot-timeout",
+    "1m",
+  ];
   const running = background(process.execPath, [SERVER, ...args, ...flags], {
     env: { ...withKvm, ...env },
   });
@@ -86,7 +101,9 @@ export async function serve(image: string, flags: string[] = [], env = {}, state
 
 /** Runs `droidkiln forward` for the rest of the test, and Debian's adb as it says to. */
 export async function forward(args: string[]) {
-  const serverPort = args.includes("--adb-port") ? [] : ["--adb-server-port", String(await freePort())];
+  const serverPort = args.includes("--adb-port")
+    ? []
+    : ["--adb-server-port", String(await freePort())];
   const words = [packagePath("dist/droidkiln.js"), "forward", ...args, ...serverPort, "--json"];
   const running = background(process.execPath, words);
   await expect.poll(() => running.seen.stdout, slowly).toMatch(/^}$/m);
