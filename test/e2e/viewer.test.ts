@@ -195,7 +195,9 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     const socket = join(folder, "vnc");
     const xvfb = background("Xvfb", ["-displayfd", "1", "-screen", "0", `${size.join("x")}x24`]);
     const display = `:${String((await once(xvfb.child.stdout, "data"))[0]).trim()}`;
-    const vncFlags = "-rfbport 0 -rfbportv6 0 -nopw -shared -forever -noshm -nosel".split(" ");
+    const vncFlags = "-rfbport 0 -rfbportv6 -1 -no6 -nopw -shared -forever -noshm -nosel".split(
+      " ",
+    );
     const startVnc = () =>
       background("x11vnc", ["-display", display, "-unixsock", socket, ...vncFlags]);
     const device = await serve(image, ["--x-display", display, "--vnc-socket", socket]);
