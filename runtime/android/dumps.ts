@@ -11,6 +11,11 @@ export function isErrorDialog(title: string): boolean {
   return /^Application (Not Responding|Error)/.test(title);
 }
 
+/** Whether `dumpsys mount` shows /sdcard as mounted. */
+export function hasSharedStorage(dump: string): boolean {
+  return /mountFlags=\S*PRIMARY[^{]*state=MOUNTED/.test(dump);
+}
+
 /** From `wm size` and `wm density`, where an override follows the physical value and wins. */
 export function effectiveScreen(size: string, density: string): Screen {
   const [, width, height] = [...size.matchAll(/size: (\d+)x(\d+)/g)].at(-1) ?? [];

@@ -3,10 +3,14 @@ import type { AndroidFacts } from "../../schemas/generated/manifest.ts";
 import { effectiveScreen } from "./dumps.ts";
 import type { Guest } from "./guest.ts";
 
+export async function readApiLevel(guest: Guest): Promise<number> {
+  return Number(await guest.property("ro.build.version.sdk"));
+}
+
 export async function readFacts(guest: Guest): Promise<Omit<AndroidFacts, "engine">> {
   return {
     release: await guest.property("ro.build.version.release"),
-    api: Number(await guest.property("ro.build.version.sdk")),
+    api: await readApiLevel(guest),
     fingerprint: await guest.property("ro.build.fingerprint"),
     abis: (await guest.property("ro.product.cpu.abilist")).split(","),
   };

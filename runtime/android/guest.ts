@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import type { Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import type { Adb } from "@yume-chan/adb";
 import { ReadableStream } from "@yume-chan/stream-extra";
@@ -27,6 +28,16 @@ const FIRST_HANDSHAKE_TIMEOUT_MS = 1000;
 
 function streamOf(file: string): ReadableStream<Uint8Array> {
   return ReadableStream.from<Uint8Array>(createReadStream(file, { highWaterMark: 256 * 1024 }));
+}
+
+/** The library never settles a request that is unanswered when its connection drops. */
+function whileOpen<T>(socket: Socket, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const dropped = (): void => reject(new Error("the connection was lost"));
+    if (socket.destroyed) dropped();
+    socket.once("close", dropped);
+    void work.then(resolve, reject).finally(() => socket.off("close", dropped));
+  });
 }
 
 /** A running Android, over one adb connection that is made again when it is lost. */
@@ -119,7 +130,7 @@ export class Guest {
 
   /** Gives `work` the connection, under a deadline. `what` opens the message if it fails. */
   async use<T>(what: string, timeoutMs: number, work: (adb: Adb) => Promise<T>): Promise<T> {
-    const { adb } = await this.#connect();
+    const { adb, socket } = await this.#connect();
     const limit = timeoutMs * this.patience;
     const late = (): Error => {
       this.disconnect();
@@ -129,7 +140,7 @@ export class Guest {
         "The guest is stalled, or the host is overloaded.",
       );
     };
-    return withDeadline(work(adb), limit, late).catch((error: unknown) => {
+    return withDeadline(whileOpen(socket, work(adb)), limit, late).catch((error: unknown) => {
       if (error instanceof DroidkilnError) throw error;
       throw new DroidkilnError(
         "ADB_FAILED",
@@ -156,6 +167,8 @@ export class Guest {
     connection.then(
       ({ adb, socket }) => {
         adb.disconnected.catch(() => undefined);
+        // Each request under way listens.
+        socket.setMaxListeners(0);
         socket.once("close", forget);
       },
       () => {

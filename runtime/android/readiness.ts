@@ -1,12 +1,14 @@
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { formatDuration } from "../../schemas/sizes.ts";
 import { pollUntil } from "../host/deadline.ts";
-import { focusedWindow, isErrorDialog } from "./dumps.ts";
+import { focusedWindow, hasSharedStorage, isErrorDialog } from "./dumps.ts";
+import { readApiLevel } from "./facts.ts";
 import type { Guest } from "./guest.ts";
 
 const REPORT_EVERY_MS = 15_000;
 /** Long enough for a first boot that installs the key late. */
 const UNAUTHORIZED_LIMIT_MS = 30_000;
+const STORAGE_TIMEOUT_MS = 20_000;
 
 /** `sys.boot_completed` can be 1 while any of these is missing. */
 const services = [
@@ -18,8 +20,23 @@ const services = [
 
 export async function currentFocus(guest: Guest): Promise<string | undefined> {
   // The line moved in Android 10. The whole dump would also hold that of the last ANR.
-  const api = Number(await guest.property("ro.build.version.sdk"));
+  const api = await readApiLevel(guest);
   return focusedWindow(await guest.run(["dumpsys", "window", api < 29 ? "windows" : "displays"]));
+}
+
+async function dismissErrorDialog(guest: Guest, title: string): Promise<void> {
+  // Up to Android 12 an ANR dialog may heed only its buttons. These keys press Close or Wait.
+  if (title.includes("Not Responding") && (await readApiLevel(guest)) < 33)
+    await guest.run(["input", "keyevent", "KEYCODE_DPAD_DOWN", "KEYCODE_ENTER"]);
+  else await guest.run(["am", "broadcast", "-a", "android.intent.action.CLOSE_SYSTEM_DIALOGS"]);
+}
+
+/** /sdcard is mounted after boot completes, and what root puts there earlier is lost. A system may have none. */
+async function waitForSharedStorage(guest: Guest): Promise<void> {
+  await pollUntil(
+    async () => hasSharedStorage((await guest.shell("dumpsys mount")).stdout.toString()),
+    STORAGE_TIMEOUT_MS * guest.patience,
+  );
 }
 
 /** What keeps the guest from being ready, or nothing. Dismisses an error dialog that it meets. */
@@ -34,7 +51,7 @@ async function obstacle(guest: Guest): Promise<string | undefined> {
   // This placeholder is shown until the user's storage is unlocked.
   if (focus.endsWith("FallbackHome")) return "the home screen has not started";
   if (!isErrorDialog(focus)) return undefined;
-  await guest.run(["am", "broadcast", "-a", "android.intent.action.CLOSE_SYSTEM_DIALOGS"]);
+  await dismissErrorDialog(guest, focus);
   return `a dialog has focus (${focus})`;
 }
 
@@ -73,7 +90,7 @@ export async function waitUntilReady(
     }
     return false;
   }, timeoutMs);
-  if (ready) return;
+  if (ready) return waitForSharedStorage(guest);
   throw new DroidkilnError(
     "BOOT_TIMEOUT",
     `Android was not ready after ${formatDuration(timeoutMs)}: ${last.cause}.`,

@@ -2,7 +2,6 @@ import type { Machine, Screen } from "../../schemas/generated/machine.ts";
 import type { Settings } from "../../schemas/generated/manifest.ts";
 import { readScreen } from "./facts.ts";
 import type { Guest } from "./guest.ts";
-import { currentFocus } from "./readiness.ts";
 import { letSettingsReachDisk, putSettings, requireSettings } from "./settings.ts";
 
 /** Defaults that suit automation. A spec's own settings are applied later, and win. */
@@ -14,6 +13,8 @@ const automation: Settings = {
     // On any kind of power supply. A guest that suspends may never wake.
     stay_on_while_plugged_in: "7",
     device_provisioned: "1",
+    // Android would delete the image's adb key once the image is a week old.
+    adb_allowed_connection_time: "0",
     verifier_verify_adb_installs: "0",
   },
   secure: {
@@ -36,14 +37,17 @@ async function fitScreen(guest: Guest, { width, height, density }: Screen): Prom
 
 /** Android-x86 and BlissOS bring several launchers, and would ask on every boot which one to use. */
 async function chooseLauncher(guest: Guest): Promise<void> {
-  if (!(await currentFocus(guest))?.endsWith("ResolverActivity")) return;
   const home = ["-a", "android.intent.action.MAIN", "-c", "android.intent.category.HOME"];
-  const candidates = (
+  // The focus would not tell: on a first boot, the question comes only after the setup apps.
+  const launchers = (
     await guest.run(["cmd", "package", "query-activities", "--components", ...home])
-  ).split("\n");
-  const launcher =
-    candidates.find((component) => /launcher/i.test(component)) ?? candidates[0] ?? "";
-  await guest.run(["cmd", "package", "set-home-activity", launcher.trim()]);
+  )
+    .split("\n")
+    .filter((component) => !/FallbackHome|provision|setup/i.test(component));
+  if (launchers.length < 2) return;
+  // By package, because a dock's home activity may be called a launcher too.
+  const launcher = launchers.find((component) => /launcher.*\//i.test(component)) ?? launchers[0];
+  await guest.run(["cmd", "package", "set-home-activity", launcher ?? ""]);
   await guest.run(["input", "keyevent", "KEYCODE_HOME"]);
 }
 

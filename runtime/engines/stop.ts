@@ -1,4 +1,5 @@
 import type { Guest } from "../android/guest.ts";
+import { shutDownFramework } from "../android/shutdown.ts";
 import { finishesWithin } from "../host/deadline.ts";
 import type { EngineProcess } from "./engine.ts";
 
@@ -35,7 +36,8 @@ export async function stopCleanly(
     report("stopping: syncing");
     if (await finishesWithin(guest.run(["sync"], { timeoutMs }), timeoutMs)) {
       report("stopping: powering off");
-      // The connection drops before an answer comes.
+      await finishesWithin(shutDownFramework(guest, timeoutMs), timeoutMs);
+      // In case the framework refused. The connection drops before an answer comes.
       engine.powerOff(guest).catch(() => undefined);
       if (await finishesWithin(engine.child.exited, timeoutMs)) return engine.finish();
     }

@@ -102,10 +102,13 @@ export const checks: Record<string, Check> = {
       !machine.system.launcher && "this system has no launcher to draw anything",
     async run({ guest, screenshotFile }) {
       let png: Buffer = Buffer.alloc(0);
+      // A capture that fails, as it may before the first frame, prints nothing.
       const shows = async (): Promise<boolean> =>
-        !isBlank((png = (await guest.shell("screencap -p")).stdout));
+        (png = (await guest.shell("screencap -p")).stdout).length > 0 && !isBlank(png);
       if (!(await pollUntil(shows, FIRST_FRAME_TIMEOUT_MS * guest.patience)))
-        throw new Error("the screen is one flat colour");
+        throw new Error(
+          png.length > 0 ? "the screen is one flat colour" : "screencap gave no picture",
+        );
       if (screenshotFile) await writeFile(screenshotFile, png);
       return "not blank";
     },

@@ -137,7 +137,7 @@ test.skipIf(process.arch !== "x64" /* as with Google's, there is no other build 
         "-ports",
         ports,
       ]);
-      await expect.poll(() => connect("shell", "service list"), patiently).toContain("Found 10");
+      await expect.poll(() => connect("shell", "service list"), patiently).toContain("Found 11");
       // Its first child is crashpad_handler, which outlives it.
       const { pid } = emulator.child;
       const handler = parseInt(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"));

@@ -15,8 +15,10 @@ const properties = {
 // The ISO's own init sources this with busybox and calls post_detect in the future root, once
 // /data is mounted. Which file wins a property differs by release, so each gets our values.
 // Android-x86 has them on a tmpfs or in the read-only system, where a bind mount covers them.
+// Some Bliss initrds of late 2024 mount no DATA device, because they call a function that they lack.
 const hook = `post_detect()
 {
+	[ "$DATA" != vdb ] || mountpoint -q data || mount -t ext4 -o noatime /dev/vdb data
 	mkdir -p data/misc/adb /droidkiln/edited
 	cat /droidkiln/adb_keys > data/misc/adb/adb_keys
 	chmod 644 data/misc/adb/adb_keys

@@ -52,7 +52,8 @@ for script in /scripts/* /src/scripts/*; do [ -e "$script" ] && . "$script"; don
 
 # A data disk that does not mount is passed over in silence.
 mkdir -p /dev/block
-if [ -b "/dev/${DATA##*/}" ] && ! grep -q 'standin.fault=[^ ]*no-data-disk' /proc/cmdline; then
+grep -q 'standin.fault=[^ ]*no-data-disk' /proc/cmdline && rm -f "/dev/${DATA##*/}"
+if [ -b "/dev/${DATA##*/}" ]; then
   ln "/dev/${DATA##*/}" /dev/block/
   mount -t ext4 -o noatime "/dev/block/${DATA##*/}" data
 elif [ -z "$DATA" ]; then

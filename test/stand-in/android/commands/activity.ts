@@ -60,13 +60,14 @@ export const activity = withVerbs({
   "force-stop"({ args }, { screens }) {
     args.options([], ["--user"], (option) => new Exit(255, `Error: Unknown option: ${option}`));
     const name = args.required();
-    if (name === "com.android.systemui") screens.dialog = undefined;
     screens.stop(name);
   },
-  broadcast({ args, print }, { screens }) {
+  broadcast({ args, print }, { screens, api }) {
     const intent = parseIntent(args);
     print(`Broadcasting: ${describeIntent(intent, "0x400000")}`, "Broadcast completed: result=0");
-    if (intent.action === "android.intent.action.CLOSE_SYSTEM_DIALOGS") {
+    // BaseErrorDialog listens in Android 13, but not yet in 11.
+    const listens = screens.dialog !== "anr" || api >= 33;
+    if (listens && intent.action === "android.intent.action.CLOSE_SYSTEM_DIALOGS") {
       screens.change({ dialog: undefined });
     }
   },

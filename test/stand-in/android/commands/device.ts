@@ -1,3 +1,4 @@
+import { ROOT } from "../system/machine.ts";
 import { type Command, Exit, notImitated, withVerbs } from "./call.ts";
 
 /** AlarmManagerService's ShellCmd. A zone that does not exist is no error. */
@@ -5,7 +6,7 @@ export const alarm = withVerbs({
   "set-timezone"({ args }, system) {
     const zone = args.required();
     if (system.hasTimeZone(zone)) system.properties.set("persist.sys.timezone", zone);
-    else if (system.api < 31) system.properties.set("persist.sys.timezone", "GMT");
+    else if (system.api <= 33) system.properties.set("persist.sys.timezone", "GMT");
   },
 });
 
@@ -26,7 +27,8 @@ export const lockSettings = withVerbs({
 const plugTypes: Record<string, number> = { true: 7, false: 0, ac: 1, usb: 2, wireless: 4 };
 
 /** frameworks/base/cmds/svc, which answers a mistake with its usage and no failure. */
-export const svc: Command = ({ args }, { services, settings, screens, properties }) => {
+export const svc: Command = ({ args, uid }, system) => {
+  const { services, settings, screens, properties } = system;
   const [subject = "", verb = "", value = ""] = args.rest;
   const service = { power: "power", wifi: "wifi", data: "phone" }[subject];
   if (!service) throw notImitated(`svc ${subject}`);
@@ -35,6 +37,10 @@ export const svc: Command = ({ args }, { services, settings, screens, properties
     settings.put("global", "stay_on_while_plugged_in", String(plugTypes[value]));
     if (value !== "false") screens.change({ awake: true });
   } else if (subject === "power" && (verb === "shutdown" || verb === "reboot")) {
+    // The shell's manifest has no REBOOT permission before Android 11.
+    if (uid !== ROOT && system.api < 30) throw new Exit(137, "Killed");
+    // ShutdownThread has the package manager write what is pending.
+    system.packages.writePending();
     properties.set("sys.powerctl", verb);
   } else if (subject !== "power" && (verb === "enable" || verb === "disable")) {
     const name = subject === "wifi" ? "wifi_on" : "mobile_data";

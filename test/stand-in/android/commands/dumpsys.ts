@@ -114,7 +114,14 @@ const packageDump: Dump = ({ packages }, name = "") => {
   ];
 };
 
-const dumps: Record<string, Dump> = { activity, input, package: packageDump, power, window };
+/** StorageManagerService, and VolumeInfo.dump. */
+const mount: Dump = ({ api }) => [
+  "Volumes:",
+  `  VolumeInfo{emulated${api >= 30 ? ";0" : ""}}:`,
+  "    type=EMULATED diskId=null partGuid=null mountFlags=PRIMARY|VISIBLE mountUserId=0 state=MOUNTED ",
+];
+
+const dumps: Record<string, Dump> = { activity, input, mount, package: packageDump, power, window };
 
 /** frameworks/native/cmds/dumpsys, for which a missing service is no failure. */
 export const dumpsys: Command = ({ args, print }, system) => {

@@ -1,4 +1,3 @@
-import { LAUNCHER } from "../system/packages.ts";
 import type { Activity } from "../system/screens.ts";
 import type { System } from "../system/system.ts";
 import { type Arguments, Thrown } from "./call.ts";
@@ -14,6 +13,7 @@ export interface Intent {
 }
 
 const MAIN = "android.intent.action.MAIN";
+export const HOME = "android.intent.category.HOME";
 
 /** Intent.parseCommandArgs. Extras are accepted and dropped. */
 export function parseIntent(args: Arguments, flags: string[] = []): Intent {
@@ -62,13 +62,9 @@ export function resolveIntent(intent: Intent, { packages }: System): Activity | 
     const exists = packages.find(activity.package)?.activities.includes(activity.class);
     return exists ? activity : undefined;
   }
-  const home = intent.category === "android.intent.category.HOME";
+  if (intent.category === HOME) return packages.home;
   const settings = intent.action === "android.settings.SETTINGS";
-  const found = packages.find(
-    home ? LAUNCHER : settings ? "com.android.settings" : (intent.package ?? ""),
-  );
+  const found = packages.find(settings ? "com.android.settings" : (intent.package ?? ""));
   const [first] = found?.activities ?? [];
-  return found && first && (home || found.launchable)
-    ? { package: found.name, class: first }
-    : undefined;
+  return found && first && found.launchable ? { package: found.name, class: first } : undefined;
 }

@@ -5,7 +5,7 @@ import { InstallFailure, type Session } from "../system/packages.ts";
 import { shortName } from "../system/screens.ts";
 import type { System } from "../system/system.ts";
 import { type Call, type Command, Exit, notImitated, Thrown, withVerbs } from "./call.ts";
-import { parseIntent, resolveIntent } from "./intent.ts";
+import { activityNamed, HOME, parseIntent, resolveIntent } from "./intent.ts";
 
 function installOptions({ args }: Call, { api }: System): Map<string, string> {
   const flags = ["-r", "-R", "-t", "-g", "-d", "-f", "--dont-kill", "--full"];
@@ -128,6 +128,30 @@ export const packageManager = withVerbs({
     const activity = resolveIntent(parseIntent(args, ["--brief", "--components"]), system);
     const match = "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false";
     print(...(activity ? [match, shortName(activity)] : ["No activity found"]));
+  },
+  "query-activities"({ args, print }, { packages }) {
+    const { category, options } = parseIntent(args, ["--components"]);
+    if (category !== HOME || !options.has("--components"))
+      throw notImitated("any query but --components for HOME");
+    print(
+      ...packages.homeApps.map(({ name, activities: [first = ""] }) =>
+        shortName({ package: name, class: first }),
+      ),
+      // Every system has this one, last for its low priority.
+      "com.android.settings/.FallbackHome",
+    );
+  },
+  "set-home-activity"({ args, print }, system) {
+    args.options([], ["--user"]);
+    const component = args.required();
+    const activity = activityNamed(component);
+    if (!system.packages.homeApps.some(({ activities }) => activities.includes(activity.class))) {
+      print(`java.lang.IllegalArgumentException: Component ${component} cannot be home on user 0`);
+      throw new Exit(1);
+    }
+    system.packages.chooseHome(activity.package);
+    system.emit("redraw");
+    print("Success");
   },
   // There is no code to compile.
   "bg-dexopt-job": ({ print }, { api }) => (api >= 29 ? print("Success") : undefined),

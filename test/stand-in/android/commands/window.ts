@@ -2,7 +2,7 @@ import { Exit, withVerbs } from "./call.ts";
 
 /** WindowManagerShellCommand. Overrides live in the settings, so they are written as late. */
 export const window = withVerbs({
-  size({ args, print }, { machine: { display }, screens, settings, api }) {
+  size({ args, print }, { machine: { display }, screens, settings }) {
     const size = args.next();
     if (size === undefined) {
       const forced = screens.forcedSize;
@@ -15,9 +15,9 @@ export const window = withVerbs({
     if (size === "reset") return settings.put("global", "display_size_forced", "");
     const [, width, height] = /^(\d+)x(\d+)$/.exec(size) ?? [];
     if (!width || !height) throw new Exit(255, `Error: bad size ${size}`);
-    // setForcedDisplaySize silently keeps each side between 200 and a multiple of the physical one.
+    // setForcedDisplaySize silently keeps each side between 200 and twice the physical one.
     const clamp = (side: string, physical: number) =>
-      Math.min(Math.max(Number(side), 200), physical * (api >= 33 ? 3 : 2));
+      Math.min(Math.max(Number(side), 200), physical * 2);
     const forced = [clamp(width, display.width), clamp(height, display.height)];
     settings.put("global", "display_size_forced", forced.join(","));
   },

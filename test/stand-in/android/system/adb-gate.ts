@@ -64,7 +64,9 @@ export class AdbGate {
       if (client.destroyed) return;
       daemon = running.connect();
       daemon.on("error", () => client.destroy()).on("close", () => client.destroy());
-      daemon.write(encode(connection));
+      // adbd acts on what the client offers, so it must not see a feature that the banner denies.
+      const data = Buffer.from(`host::features=${this.featuresIn(connection)}`);
+      daemon.write(encode({ ...connection, data }));
       onPackets(daemon, (packet, bytes) => {
         if (system.stalled) return;
         client.write(packet.command === "CNXN" ? this.banner(packet) : bytes);
@@ -93,16 +95,22 @@ export class AdbGate {
     for (const client of this.clients) client.destroySoon();
   }
 
-  private banner(packet: Packet): Buffer {
-    const { api, properties } = this.system;
+  private featuresIn(packet: Packet): string {
+    const { api } = this.system;
     const offered = /features=([\w,]*)/.exec(packet.data.toString())?.[1]?.split(",") ?? [];
-    const features = offered.filter((name) =>
-      api >= 30 ? !/^(abb$|track_app|app_info)/.test(name) : FEATURES_OF_ANDROID_9.includes(name),
-    );
+    return offered
+      .filter((name) =>
+        api >= 30 ? !/^(abb$|track_app|app_info)/.test(name) : FEATURES_OF_ANDROID_9.includes(name),
+      )
+      .join(",");
+  }
+
+  private banner(packet: Packet): Buffer {
+    const { properties } = this.system;
     const product = ["name", "model", "device"]
       .map((part) => `ro.product.${part}=${properties.get(`ro.product.${part}`)};`)
       .join("");
-    const data = Buffer.from(`device::${product}features=${features.join(",")}`);
+    const data = Buffer.from(`device::${product}features=${this.featuresIn(packet)}`);
     return encode({ ...packet, data });
   }
 

@@ -22,6 +22,7 @@ export class Input {
   recent: InputEvent[] = [];
   lastActivity = Date.now();
   private down?: Point;
+  private buttonHasFocus = false;
 
   constructor(private readonly system: System) {}
 
@@ -61,14 +62,23 @@ export class Input {
     const typed = character ?? (key === "SPACE" ? " " : key.length === 1 ? key.toLowerCase() : "");
     if (key === "POWER") screens.awake = !screens.awake;
     else if (key === "WAKEUP" || key === "SLEEP") screens.awake = key === "WAKEUP";
+    else if (screens.dialog === "anr") this.keyOnErrorDialog(key);
     else if (key === "MENU") screens.keyguard = false;
     else if (key === "HOME") screens.tasks = [];
     else if (key === "DEL") screens.typed = screens.typed.slice(0, -1);
-    // Generic.kcm falls back from ESCAPE to BACK. An error dialog cannot be cancelled with either.
+    // Generic.kcm falls back from ESCAPE to BACK.
     else if (key !== "BACK" && key !== "ESCAPE") screens.typed += typed;
     else if (screens.dialog === "power") screens.dialog = undefined;
-    else if (!screens.dialog) screens.tasks.pop();
+    else screens.tasks.pop();
     this.report(`key KEYCODE_${key}`);
+  }
+
+  /** It cannot be cancelled, and no button has focus until a navigation key leaves touch mode. */
+  private keyOnErrorDialog(key: string): void {
+    if (key === "DPAD_DOWN" || key === "TAB") this.buttonHasFocus = true;
+    if (!this.buttonHasFocus || (key !== "ENTER" && key !== "DPAD_CENTER")) return;
+    this.buttonHasFocus = false;
+    this.system.screens.dialog = undefined;
   }
 
   private accept(event: InputEvent): boolean {

@@ -4,6 +4,7 @@ import { readState, writeState } from "./files.ts";
 import type { Machine } from "./machine.ts";
 import type { Apk } from "./manifest.ts";
 import type { Properties } from "./properties.ts";
+import type { Activity } from "./screens.ts";
 
 export interface Package extends Apk {
   paths: string[];
@@ -20,12 +21,18 @@ export interface Session {
 export class InstallFailure extends Error {}
 
 const FILE = "/data/system/packages.json";
+const HOME_FILE = "/data/system/package-restrictions.json";
+/** PackageManagerService's WRITE_SETTINGS_DELAY. */
+const WRITE_DELAY_MS = 10_000;
 export const LAUNCHER = "com.android.launcher3";
+const TASKBAR = "com.farmerbb.taskbar.androidx86";
+const HOME_APPS = [TASKBAR, LAUNCHER];
+export const RESOLVER = { package: "android", class: "com.android.internal.app.ResolverActivity" };
 
 function systemPackage(name: string, path: string, api: number, activity?: string): Package {
   return {
     ...{ name, paths: [path], system: true, versionCode: api, minSdk: api, targetSdk: api },
-    ...{ testOnly: false, abis: [], launchable: Boolean(activity) && name !== LAUNCHER },
+    ...{ testOnly: false, abis: [], launchable: Boolean(activity) && !HOME_APPS.includes(name) },
     activities: activity ? [`${name}.${activity}`] : [],
   };
 }
@@ -36,6 +43,8 @@ export class Packages {
   private readonly builtIn: Package[];
   private readonly api: number;
   private installed: Package[];
+  private pendingHome?: { name: string; timer: NodeJS.Timeout };
+  private savedHome?: string;
 
   constructor(
     private readonly machine: Machine,
@@ -56,7 +65,12 @@ export class Packages {
             app("com.android.settings", "Settings", "Settings"),
             app(LAUNCHER, "Launcher3", "Launcher"),
           ]),
+      // device/generic/common's packages.mk.
+      ...(properties.get("ro.hardware") === "android_x86_64"
+        ? [app(TASKBAR, "Taskbar", "HomeActivity")]
+        : []),
     ];
+    this.savedHome = readState<string>(machine, HOME_FILE);
     this.installed = readState<Package[]>(machine, FILE) ?? [];
   }
 
@@ -66,6 +80,36 @@ export class Packages {
 
   find(name: string): Package | undefined {
     return this.all.find((candidate) => candidate.name === name);
+  }
+
+  get homeApps(): Package[] {
+    return HOME_APPS.flatMap((name) => this.find(name) ?? []);
+  }
+
+  /** What the HOME intent starts. With several home apps and no choice, that is the question. */
+  get home(): Activity | undefined {
+    const { homeApps } = this;
+    const chosen = this.pendingHome?.name ?? this.savedHome;
+    if (!chosen && homeApps.length > 1) return RESOLVER;
+    const app = chosen ? this.find(chosen) : homeApps[0];
+    return app && { package: app.name, class: app.activities[0] ?? "" };
+  }
+
+  chooseHome(name: string): void {
+    this.dropPendingWrite();
+    this.pendingHome = { name, timer: setTimeout(() => this.writePending(), WRITE_DELAY_MS) };
+  }
+
+  writePending(): void {
+    if (!this.pendingHome) return;
+    this.savedHome = this.pendingHome.name;
+    this.dropPendingWrite();
+    writeState(this.machine, HOME_FILE, this.savedHome);
+  }
+
+  dropPendingWrite(): void {
+    clearTimeout(this.pendingHome?.timer);
+    this.pendingHome = undefined;
   }
 
   createSession(flags: Set<string>): Session {

@@ -1,6 +1,6 @@
 import type { Scene, View } from "./drawing.ts";
 import type { Size } from "./machine.ts";
-import { LAUNCHER } from "./packages.ts";
+import { RESOLVER } from "./packages.ts";
 import type { System } from "./system.ts";
 
 export interface Activity {
@@ -9,7 +9,7 @@ export interface Activity {
 }
 
 export const shortName = (activity: Activity): string =>
-  `${activity.package}/${activity.class.replace(`${activity.package}.`, ".")}`;
+  `${activity.package}/${activity.class.startsWith(`${activity.package}.`) ? activity.class.slice(activity.package.length) : activity.class}`;
 
 /** The window manager: which screen is up, what it shows, and what a tap on it does. */
 export class Screens {
@@ -58,8 +58,7 @@ export class Screens {
   }
 
   get top(): Activity | undefined {
-    const home = this.system.packages.find(LAUNCHER)?.activities[0];
-    return this.tasks.at(-1) ?? (home ? { package: LAUNCHER, class: home } : undefined);
+    return this.tasks.at(-1) ?? this.system.packages.home;
   }
 
   /** The title of the focused window. */
@@ -80,7 +79,8 @@ export class Screens {
     const others = this.tasks.filter((task) => task.package !== activity.package);
     const tag = this.system.api >= 29 ? "ActivityTaskManager" : "ActivityManager";
     this.system.log.write("I", tag, `START u0 {cmp=${shortName(activity)}} from uid 2000`);
-    this.change({ tasks: activity.package === LAUNCHER ? [] : [...others, activity], typed: "" });
+    const isHome = activity.package === this.system.packages.home?.package;
+    this.change({ tasks: isHome ? [] : [...others, activity], typed: "" });
   }
 
   stop(name: string): void {
@@ -130,6 +130,7 @@ export class Screens {
         row(9, 2, 0x2e8b57, `Taps: ${this.taps}`, () => this.taps++),
       ];
     }
+    if (this.top === RESOLVER) return [...frame, ...page(0x30343b, "Select a Home app")];
     const apps = this.top ? this.system.packages.all.filter(({ launchable }) => launchable) : [];
     const icons = apps.slice(0, 6).map(({ name, activities: [first = ""] }, index) => {
       const open = () => this.start({ package: name, class: first });

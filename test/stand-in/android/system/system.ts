@@ -18,7 +18,17 @@ export const faultNames = [
 ];
 
 const SERVICES = [
-  ...["activity", "alarm", "input", "lock_settings", "package", "phone", "power", "settings"],
+  ...[
+    "activity",
+    "alarm",
+    "input",
+    "lock_settings",
+    "mount",
+    "package",
+    "phone",
+    "power",
+    "settings",
+  ],
   ...["wifi", "window"],
 ];
 const SERVICE_SPREAD_MS = 500;
@@ -129,6 +139,7 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
   private stopFramework(): void {
     for (const timer of this.timers.splice(0)) clearTimeout(timer);
     this.settings.dropPendingWrite();
+    this.packages.dropPendingWrite();
     this.services.clear();
     this.properties.set("init.svc.zygote", "stopped");
     this.emit("redraw");
