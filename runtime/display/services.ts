@@ -64,7 +64,7 @@ export function planServices(settings: DeviceSettings): ServicePlan {
       ...["x11vnc", "-display", display, "-auth", authorityFile, "-unixsock", vncSocket],
       ...["-rfbport", "0", "-rfbportv6", "-1", "-no6", "-noipv6", "-noremote", "-norc"],
       // System V memory runs out where many devices share a host.
-      ...["-noshm", "-forever", "-shared", "-nopw", "-quiet"],
+      ...["-noshm", "-forever", "-shared", "-nopw", "-nosel", "-quiet"],
     ],
     after: [xvfb],
     socket: vncSocket,

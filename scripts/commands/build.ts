@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { requireDocker } from "../../runtime/container/docker.ts";
 import { writeJson } from "../../runtime/host/files.ts";
+import { requireReference } from "../../schemas/docker.ts";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { readLock, requireCurrentLock } from "../../schemas/lock.ts";
@@ -84,6 +85,8 @@ async function checkEarly(
 ): Promise<{ name: string; target: TargetName }> {
   const spec = loadSpec(file);
   const target = chooseTarget(spec, options);
+  for (const setting of ["base", "push"] as const)
+    if (options[setting] !== undefined) requireReference(options[setting], setting);
   if (target === "docker") await requireDocker();
   const mirrors = mirrorsOf(options);
   if (options.bootTimeout !== undefined) parseDuration(options.bootTimeout);

@@ -55,6 +55,8 @@ export function avdConfig(machine: Machine, image: SystemImage): IniEntries {
     "hw.cpu.ncore": cores,
     "hw.ramSize": memoryMib,
     "disk.dataPartition.size": `${diskMib}M`,
+    // Otherwise it is a raw file of the full size, whose holes an OCI layer would fill.
+    "userdata.useQcow2": "yes",
     "hw.sdCard": "no",
     "hw.lcd.width": screen.width,
     "hw.lcd.height": screen.height,
