@@ -49,10 +49,10 @@ export function dockerFailure(command: string, output: string): DroidkilnError {
  */
 export async function docker(args: string[], options: DockerOptions = {}): Promise<string> {
   const { stdin = "", timeoutMs = 120_000, onLine, withStderr, host } = options;
-  const child = spawn("docker", [...(host ? [`--host=${host}`] : []), ...args], {
-    timeout: timeoutMs,
-    killSignal: "SIGKILL",
-  });
+  const child = spawn("docker", [...(host ? [`--host=${host}`] : []), ...args]);
+  // Node's own `timeout` would keep us waiting that long if there is no such program.
+  const timer = setTimeout(() => child.kill("SIGKILL"), timeoutMs).unref();
+  child.once("close", () => clearTimeout(timer));
   const input = typeof stdin === "string" ? Readable.from([stdin]) : stdin;
   // A command need not read its input.
   input.pipe(child.stdin).on("error", () => undefined);

@@ -17,18 +17,13 @@ export const BASE = "test-base:13";
 /** Of the mirror for apt. */
 export const PASSWORD = "hunter2-of-the-mirror";
 
-const asRoot = process.getuid?.() === 0 ? [] : ["sudo", "--non-interactive"];
-
-async function root(...words: string[]) {
-  const [program, ...args] = [...asRoot, ...words];
+async function root(program: string, ...args: string[]) {
   const { status, output } = await execute(program, args);
   expect(status, output).toBe(0);
 }
 
 /** dockerd needs root, and the emulator x86-64. */
-export const canRunDocker =
-  process.arch === "x64" &&
-  (asRoot.length === 0 || (await execute("sudo", ["--non-interactive", "true"])).status === 0);
+export const canRunDocker = process.arch === "x64" && process.getuid?.() === 0;
 
 /** Runs Docker's client with `env`. `docker` expects success; `attempt` does not. */
 export function clientOf(env: NodeJS.ProcessEnv) {
@@ -57,13 +52,12 @@ export async function startDocker() {
   await root("ip", "link", "add", bridge, "type", "bridge");
   await root("ip", "address", "add", `172.29.${randomInt(256)}.1/24`, "dev", bridge);
   const host = `unix://${folder}/docker.sock`;
-  // Docker 20.10's own filter denies process_vm_readv, and the stand-in's proot then crawls.
-  const seccomp = JSON.stringify({ defaultAction: "SCMP_ACT_ALLOW" });
-  writeFiles(folder, { "daemon.json": "{}", "seccomp.json": seccomp });
+  // No filter: Docker 20.10's denies process_vm_readv, and the stand-in's proot then crawls.
+  writeFiles(folder, { "daemon.json": "{}", "seccomp.json": "{}" });
   const [program, ...args] = [
-    ...[...asRoot, "setpriv", "--pdeathsig=TERM", "dockerd", `--host=${host}`],
+    ...["setpriv", "--pdeathsig=TERM", "dockerd", `--host=${host}`],
     ...[`--config-file=${folder}/daemon.json`, `--data-root=${folder}/data`],
-    ...[`--exec-root=${folder}/exec`, `--pidfile=${folder}/pid`, `--group=${process.getgid()}`],
+    ...[`--exec-root=${folder}/exec`, `--pidfile=${folder}/pid`],
     ...[`--bridge=${bridge}`, "--iptables=false", "--ip-forward=false"],
     ...[`--containerd-namespace=${bridge}`, `--seccomp-profile=${folder}/seccomp.json`],
   ];
@@ -96,7 +90,7 @@ export async function startDocker() {
   async function close() {
     const running = await client.lines("ps", "--quiet");
     if (running.length > 0) await client.attempt("kill", ...running);
-    await root("kill", readFileSync(join(folder, "pid"), "utf8"));
+    daemon.kill();
     await Promise.all([ended, apt.close()]);
     await root("ip", "link", "delete", bridge);
     // dockerd leaves its handle on the host's network mounted.
