@@ -68,5 +68,7 @@ export async function hasVolume(): Promise<boolean> {
 export async function anyBuilderImage(): Promise<string | undefined> {
   const [tags, exists] = await Promise.all([tagsOf(`label=${labels.layout}`), hasVolume()]);
   if (!exists) return undefined;
-  return tags.find((tag) => tag.startsWith(`${STAGE_REPOSITORY}:system-packages-`)) ?? tags[0];
+  // Never a pulled one, which could write what it liked into later builds.
+  const own = tags.filter((tag) => /^droidkiln(\/|-\w+:)/.test(tag));
+  return own.find((tag) => tag.startsWith(`${STAGE_REPOSITORY}:system-packages-`)) ?? own[0];
 }

@@ -4,13 +4,7 @@ import { basename, join } from "node:path";
 import { requireReference, tagOf } from "../../schemas/docker.ts";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { formatDuration } from "../../schemas/sizes.ts";
-import {
-  stageKey,
-  stageOutput,
-  type SourceLocations,
-  type StageKind,
-  type StageRequest,
-} from "../../schemas/stages.ts";
+import { stageKey, stageOutput, type StageKind, type StageRequest } from "../../schemas/stages.ts";
 import { remove } from "../host/files.ts";
 import { addClaim } from "../provision/store/claims.ts";
 import { requirePassed } from "../verification/verify.ts";
@@ -22,6 +16,7 @@ import type { Cut } from "./layers.ts";
 import { paths } from "./layout.ts";
 import { layDisplayPackages, laySystemPackages, type LayerJob } from "./package-layers.ts";
 import { latestTagOf, runtimeClaimOf } from "./release.ts";
+import { upload } from "./upload.ts";
 import { verifyImage } from "./verify.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -36,17 +31,6 @@ interface Job<K extends StageKind = StageKind> extends LayerJob {
 
 const imageOf = (kind: StageKind, key = ""): string => tagOf(stageOutput(kind, key));
 const isMissing = async (tag: string): Promise<boolean> => !(await inspectImage(tag));
-
-async function upload(bench: Workbench, request: StageRequest): Promise<SourceLocations> {
-  const sent = { ...request.sources };
-  for (const [sha256, source] of Object.entries(sent)) {
-    if (!("path" in source)) continue;
-    const path = join("/tmp/uploads", sha256);
-    await bench.send(source.path, path);
-    sent[sha256] = { ...source, path };
-  }
-  return sent;
-}
 
 /** Brings a failed boot's logs to this machine, and makes the error name that place. */
 async function withLocalEvidence(error: unknown, bench: Workbench, job: Job): Promise<unknown> {
@@ -74,7 +58,7 @@ function runInBuilder(job: Job, flags: string[], performed?: object): Promise<vo
     const elapsedMs = performance.now() - job.start;
     const sent: StageRequest = {
       ...request,
-      sources: await upload(bench, request),
+      sources: await upload(bench, request.sources),
       performed: performed && { findings: performed, elapsedMs },
     };
     await call("stage", sent, { onLine }).catch(async (error: unknown) => {

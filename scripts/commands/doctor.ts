@@ -96,6 +96,12 @@ export async function doctor(): Promise<Outcome> {
   const findings = await Promise.all(
     Object.entries(checks).map(async ([name, check]) => ({ name, ...(await attempt(check)) })),
   );
+  // With Docker there is something to build, though QEMU is missing.
+  if (findings.some(({ name, status }) => name === "docker" && status === "ok")) {
+    for (const finding of findings)
+      if (["programs", "qemu"].includes(finding.name) && finding.status === "failed")
+        finding.status = "warning";
+  }
   const rows = findings.flatMap(({ name, status, detail, fix }) => [
     [status, name, detail],
     ...(fix ? [["", "", fix]] : []),

@@ -26,6 +26,7 @@ const spec = {
   device: { width: 360, height: 640, density: 160 },
   display: "none",
   apps: ["shop.apk"],
+  files: [{ from: "media", to: "/sdcard/media" }],
 };
 const config = {
   "droidkiln:spec": "shop.yaml",
@@ -75,6 +76,8 @@ describe.skipIf(onRealAndroid || !canRunDocker)("pulumi up (needs root for docke
       "stacks/Pulumi.docker.yaml": { config },
       "shop.yaml": spec,
       "shop.apk": apk(1),
+      "media/empty": "",
+      "media/lines": "3 a\nb\n",
     });
     await pulumi("stack", "init");
   });
