@@ -5,7 +5,7 @@ import { anyBuilderImage, hasVolume, HOME_MOUNT, NO_NETWORK, withRuntime } from 
 import { docker, type ImageDetails } from "./docker.ts";
 import type { ContainerImage } from "./images.ts";
 import { VOLUME } from "./layout.ts";
-import { allImages, buildsOn, isInUse, isLayerTag, removeTag, unusedLayers } from "./release.ts";
+import { allImages, buildsOn, isInUse, isLayerTag, unusedLayers, withLatest } from "./release.ts";
 
 /** What the runtime says of the builders' volume. */
 export interface PrunedVolume extends Pruned {
@@ -16,7 +16,7 @@ export interface PrunedVolume extends Pruned {
 /** The size of the layers that an image adds to the nearest one that it builds on. */
 function ownBytes(image: ImageDetails, images: ImageDetails[]): number {
   const below = images.filter((other) => other.Id !== image.Id && buildsOn(image, other));
-  return Math.max(0, image.Size - Math.max(...below.map(({ Size }) => Size)));
+  return below.length === 0 ? 0 : image.Size - Math.max(...below.map(({ Size }) => Size));
 }
 
 async function removeTags(
@@ -32,11 +32,11 @@ async function removeTags(
       if (all) result.inUse.push(tag);
       continue;
     }
-    if (!dryRun) await removeTag(tag, details);
+    const names = withLatest(tag, details);
+    if (!dryRun) await docker(["rmi", ...names]);
     result.removed.push(tag);
-    details.RepoTags = (details.RepoTags ?? []).filter((name) => name !== tag);
-    const bytes = ownBytes(details, images);
-    if (details.RepoTags.length === 0 && Number.isFinite(bytes)) result.bytes += bytes;
+    details.RepoTags = (details.RepoTags ?? []).filter((name) => !names.includes(name));
+    if (details.RepoTags.length === 0) result.bytes += ownBytes(details, images);
   }
 }
 

@@ -38,11 +38,10 @@ export function unusedLayers(images: ImageDetails[]): ImageDetails[] {
   );
 }
 
-/** Removes one tag, and `latest` with it. The image goes once it has no other name. */
-export async function removeTag(tag: string, { RepoTags }: ImageDetails): Promise<void> {
+/** The names that go together: a tag, and `latest` if that is the same image. */
+export function withLatest(tag: string, { RepoTags }: ImageDetails): string[] {
   const latest = latestTagOf(tag);
-  const isLatest = latest !== tag && RepoTags?.includes(latest);
-  await docker(["rmi", ...(isLatest ? [latest] : []), tag]);
+  return latest !== tag && RepoTags?.includes(latest) ? [latest, tag] : [tag];
 }
 
 /** Removes a stage's image and the layers that only it had, unless a container uses it. */
@@ -50,7 +49,7 @@ async function removeImage(tag: string): Promise<boolean> {
   const image = await inspectImage(tag);
   if (!image) return true;
   if (await isInUse(image)) return false;
-  await removeTag(tag, image);
+  await docker(["rmi", ...withLatest(tag, image)]);
   if (!tag.includes(":snapshot-")) return true;
   for (const layer of unusedLayers(await allImages())) {
     if (!buildsOn(image, layer) || (await isInUse(layer))) continue;
