@@ -42,6 +42,8 @@ export function framebufferFor({ width, height }: Screen): string {
 function kernelCommandLine({ screen, kernelArguments }: Machine): string {
   return [
     "root=/dev/ram0 console=ttyS0 panic=-1 SRC= DATA=vdb",
+    // On a busy host the kernel can miss timer ticks in its early test, and then panics.
+    "no_timer_check",
     // Otherwise eth0 hides behind a fake Wi-Fi, gets no address, and adb stays offline.
     "VIRT_WIFI=0",
     "SETUPWIZARD=0 nomodeset HWACCEL=0",
