@@ -1,5 +1,5 @@
 export interface ErrorReport {
-  /** Stable, UPPER_SNAKE_CASE, and listed in docs/troubleshooting.md. */
+  /** Stable, in UPPER_SNAKE_CASE. */
   code: string;
   /** The cause. */
   message: string;
