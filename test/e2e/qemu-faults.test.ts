@@ -61,6 +61,7 @@ describe.skipIf(onRealAndroid)("a running stand-in", () => {
     expect(await guest.run(["settings", "get", "global", "window_animation_scale"])).toBe("0");
     expect(await guest.run(["locksettings", "get-disabled"])).toBe("true");
     expect(await guest.property("pm.dexopt.install")).toBe("verify");
+    expect(await currentFocus(guest)).toContain("launcher3");
     expect(await guest.property("persist.logd.size")).toBe("16M");
   });
 
@@ -171,7 +172,8 @@ describe.skipIf(onRealAndroid)("a stage with the stand-in", () => {
   };
 
   it("fails when the engine ends before the guest has powered off", async () => {
-    const { error } = await stage(async ({ engine }) => {
+    const { error } = await stage(async ({ engine, guest }) => {
+      await guest.run(["setprop", "debug.standin.fault", "ignores-poweroff"]);
       engine.powerOff = () => engine.quit();
     });
     expect(error.code).toBe("DIRTY_STOP");

@@ -40,7 +40,7 @@ export async function transfer(
     return new (++mismatches < MAX_MISMATCHES ? TransientError : DroidkilnError)(
       "CHECKSUM_MISMATCH",
       `${withoutSecrets(url)} has ${found}, but ${expected} was expected. It was not kept.`,
-      "Check any mirror or proxy. If the publisher has replaced the file, run `droidkiln lock` again.",
+      "Check any mirror or proxy. If the publisher has replaced the file, run `droidkiln lock SPEC --update`.",
     );
   }
 
