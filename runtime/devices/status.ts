@@ -51,6 +51,7 @@ export async function waitForBoot(
 ): Promise<void> {
   let endpoint: Endpoint | undefined;
   let heardAt = Date.now();
+  let reported = "";
   const ask = async (): Promise<Condition | undefined> => {
     try {
       const condition = await conditionAt((endpoint ??= await locate()));
@@ -70,7 +71,7 @@ export async function waitForBoot(
       const message = `${name} was stopped, or its server died, before it was ready.`;
       throw new DroidkilnError("DEVICE_STOPPED", message, "Start it again.");
     }
-    if (progress) report(progress);
+    if (progress && progress !== reported) report((reported = progress));
     return state === "ready";
   };
   if (await pollUntil(isReady, LONGEST_WAIT_MS)) return;

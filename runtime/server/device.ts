@@ -103,7 +103,9 @@ export class Device {
       if (trouble === "stalled") {
         await this.#awaitRecovery(running);
       } else {
-        this.#condition = { state: "starting", progress: "Android or its adbd is restarting" };
+        const progress = "Android or its adbd is restarting";
+        this.#condition = { state: "starting", progress };
+        this.#options.log(progress);
         await running.waitUntilReady(this.#options.bootTimeoutMs);
       }
     }
