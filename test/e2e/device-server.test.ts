@@ -9,6 +9,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { forgetDeadDevices } from "../../runtime/devices/registry.ts";
 import { readClaims } from "../../runtime/provision/store/claims.ts";
 import { listen } from "../../runtime/server/addresses.ts";
+import { parseDuration } from "../../schemas/sizes.ts";
 import {
   bootTimeout,
   droidkiln,
@@ -72,7 +73,6 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
       status: 0,
       stdout: "ready\n",
     });
-    const { shell, adb } = await forward(device.address);
     const before = await childrenOf(device.child.pid);
     process.kill(-before[0].pid, "SIGSTOP");
     await device.reaches("failed");
@@ -84,10 +84,6 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     const after = await childrenOf(device.child.pid);
     expect(after.map(({ pid }) => pid)).toEqual(before.map(({ pid }) => pid));
     expect(after.map(({ state }) => state).join()).not.toContain("Z");
-
-    await adb("reboot");
-    await expect.poll(() => device.seen.output.match(/ ready$/gm)?.length, slowly).toBe(3);
-    await expect.poll(() => shell("echo back"), slowly).toBe("back");
   });
 
   it("reports a dead engine, and tells its last lines only to the owner", async () => {
@@ -261,5 +257,16 @@ describe("forwarding, on QEMU", () => {
     await expect.poll(() => seen.output, slowly).toContain("--adb-port opens one for yours");
     await sleep(300);
     expect((await own("-s", ports.adb.serial, "shell", "echo mine")).status).toBe(1);
+  });
+
+  it("is ready again after a reboot, and so is adb", async () => {
+    const { adb, shell } = await forward([name]);
+    const bootId = () => shell("cat /proc/sys/kernel/random/boot_id");
+    const before = await bootId();
+    await adb("reboot");
+    const log = () => readFileSync(join(device.folder, "server.log"), "utf8");
+    const patiently = { ...slowly, timeout: parseDuration(bootTimeout) };
+    await expect.poll(log, patiently).toMatch(/is restarting\n[^]* ready\n$/);
+    await expect.poll(bootId, slowly).toMatch(new RegExp(`^(?!${before})[\\da-f-]{36}$`));
   });
 });
