@@ -1,5 +1,6 @@
-import { mkdir, rm } from "node:fs/promises";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { join as joinWords } from "shlex";
 import { run } from "../../runtime/host/run.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { installPulumi, pulumiVersion } from "../../scripts/setup/pulumi-install.ts";
@@ -44,4 +45,16 @@ export async function arm64Pulumi(): Promise<string> {
     build: async (target) => void (await installPulumi(target, say, "arm64")),
   });
   return join(folder, "pulumi");
+}
+
+/** Makes the root's QEMU an x86-64 one of the same release, which proot runs with no emulation. */
+export async function useHostQemu(root: string): Promise<void> {
+  const host = await unpacked("host-qemu", ["qemu-system-x86"], ["--arch=amd64"]);
+  const libraries = join(host, "usr/lib/x86_64-linux-gnu");
+  const loader = [join(libraries, "ld-linux-x86-64.so.2"), "--library-path", libraries];
+  const command = [...loader, join(host, "usr/bin/qemu-system-x86_64"), "-L", "/usr/share/seabios"];
+  const program = join(root, "usr/bin/qemu-system-x86_64");
+  // The file is a hard link into the cache, so it may not be written through.
+  await rm(program);
+  await writeFile(program, `#!/bin/sh\nexec ${joinWords(command)} "$@"\n`, { mode: 0o755 });
 }

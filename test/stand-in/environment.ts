@@ -1,8 +1,6 @@
-import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { mkdir, rename, symlink, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { sha256OfFile } from "../../schemas/hash.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { checkoutPath } from "../../scripts/setup/checkout.ts";
 import { installPackages } from "../../scripts/setup/system-packages.ts";
@@ -26,12 +24,6 @@ export interface StandIn {
   served: Record<string, string>;
 }
 
-async function sha256Of(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  await pipeline(createReadStream(path), hash);
-  return hash.digest("hex");
-}
-
 /** Another run may be reading the file, so it is replaced in one step. */
 async function replace(path: string, make: (temporary: string) => Promise<void>): Promise<string> {
   await mkdir(dirname(path), { recursive: true });
@@ -49,7 +41,7 @@ export async function prepareStandIn(): Promise<StandIn> {
     "android-x86.iso": await buildIso(cache, "android-x86"),
     "bliss.iso": await buildIso(cache, "bliss"),
   };
-  const hashes = await Promise.all(Object.values(isos).map(sha256Of));
+  const hashes = Object.values(isos).map((iso) => sha256OfFile(iso));
   // A new ISO gets a new folder, so that no old lock file lies beside its spec.
   const folder = cachePath("stand-in", "served", hashes.map((hash) => hash.slice(0, 12)).join("-"));
   for (const [name, iso] of Object.entries(isos)) {
