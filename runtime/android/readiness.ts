@@ -5,7 +5,7 @@ import { focusedWindow, hasSharedStorage, isErrorDialog } from "./dumps.ts";
 import { readApiLevel } from "./facts.ts";
 import type { Guest } from "./guest.ts";
 
-const REPORT_EVERY_MS = 15_000;
+const REPORT_EVERY_MS = 5000;
 /** Long enough for a first boot that installs the key late. */
 const UNAUTHORIZED_LIMIT_MS = 30_000;
 const STORAGE_TIMEOUT_MS = 20_000;

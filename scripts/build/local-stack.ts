@@ -31,7 +31,8 @@ function cancelOnSignal(): { signal: AbortSignal; wasCancelled: () => boolean } 
   const controller = new AbortController();
   let cancelled = false;
   for (const name of ["SIGINT", "SIGTERM"]) {
-    process.once(name, () => {
+    // Not `once`: a library re-raises a signal that it finds no other listener for.
+    process.on(name, () => {
       cancelled = true;
       if (name === "SIGTERM" || !process.stderr.isTTY) controller.abort();
     });
