@@ -217,6 +217,20 @@ describe.skipIf(onRealAndroid || !canRunDocker)("an OCI image (needs root for do
     expect(await engine.containers()).toEqual([]);
   });
 
+  it("keeps a persistent device's data until it is removed", async () => {
+    const start = async () => {
+      await run("start", "phone", "--name=two", "--persistent", `--port=${port}`);
+      return shellOf((await engine.containers())[0]);
+    };
+    await (
+      await start()
+    )("echo precious > /data/local/tmp/mark");
+    expect(await run("stop", "two")).toMatchObject([{ clean: true, kept: true }]);
+    expect(await (await start())("cat /data/local/tmp/mark")).toBe("precious");
+    await run("stop", "two", "--remove");
+    expect(await engine.lines("volume", "ls", "--quiet")).toEqual(["droidkiln", "kept"]);
+  });
+
   it("can have its base pinned in the lock", async () => {
     const { RepoDigests } = await engine.inspect(built.pushed);
     await run("lock", "phone.yaml", `--base=${built.pushed}`);
