@@ -1,5 +1,5 @@
 import { parseReference } from "../../schemas/docker.ts";
-import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
+import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { parseStored } from "../../schemas/stored.ts";
 import { NO_NETWORK } from "./builder.ts";
@@ -19,6 +19,12 @@ export interface ContainerImage extends Summary {
   details: ImageDetails;
 }
 
+/** The ids of the images with a label, or nothing if Docker does not work here. `doctor` says why. */
+export function glance(label: string): Promise<string[] | undefined> {
+  const args = ["images", "--quiet", `--filter=label=${label}`];
+  return dockerLines(args, { timeoutMs: GLANCE_TIMEOUT_MS }).catch(() => undefined);
+}
+
 function describe(details: ImageDetails, wanted?: string): ContainerImage[] {
   const summary = details.Config.Labels?.[labels.summary];
   if (!summary) return [];
@@ -29,12 +35,7 @@ function describe(details: ImageDetails, wanted?: string): ContainerImage[] {
 
 /** Verified images, built here or pulled. The one that a name means comes first. Without Docker there are none. */
 export async function listContainerImages(): Promise<ContainerImage[]> {
-  const ids = await dockerLines(["images", "--quiet", `--filter=label=${labels.summary}`], {
-    timeoutMs: GLANCE_TIMEOUT_MS,
-  }).catch((error: unknown) => {
-    if (codeOf(error) === "DOCKER_UNAVAILABLE") return [];
-    throw error;
-  });
+  const ids = (await glance(labels.summary)) ?? [];
   const images = (await inspectImages([...new Set(ids)])).flatMap((details) => describe(details));
   const rank = ({ name, tag, details }: ContainerImage): number =>
     Number(details.RepoTags?.includes(`droidkiln/${name}:latest`)) +

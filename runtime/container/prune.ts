@@ -1,10 +1,9 @@
 import { STAGE_REPOSITORY, tagOf } from "../../schemas/docker.ts";
-import { codeOf } from "../../schemas/errors.ts";
 import type { Pruned, PruneOptions } from "../provision/prune.ts";
 import { anyBuilderImage, hasVolume, HOME_MOUNT, NO_NETWORK, withRuntime } from "./builder.ts";
 import { docker, type ImageDetails } from "./docker.ts";
-import type { ContainerImage } from "./images.ts";
-import { VOLUME } from "./layout.ts";
+import { glance, type ContainerImage } from "./images.ts";
+import { labels, VOLUME } from "./layout.ts";
 import { allImages, buildsOn, isInUse, isLayerTag, unusedLayers, withLatest } from "./release.ts";
 
 /** What the runtime says of the builders' volume. */
@@ -64,13 +63,8 @@ async function pruneVolume(runtimeFile: string, options: PruneOptions): Promise<
 
 /** An image that was pulled or loaded goes only when it is named, or by `all` if it has our name. */
 export async function pruneDocker(runtimeFile: string, options: PruneOptions): Promise<Pruned> {
-  let images: ImageDetails[];
-  try {
-    images = await allImages();
-  } catch (error) {
-    if (codeOf(error) === "DOCKER_UNAVAILABLE") return { removed: [], inUse: [], bytes: 0 };
-    throw error;
-  }
+  if (!(await glance(labels.layout))) return { removed: [], inUse: [], bytes: 0 };
+  const images = await allImages();
   const { kept, ...result } = await pruneVolume(runtimeFile, options);
   const tagged = (among: ImageDetails[]): { tag: string; details: ImageDetails }[] =>
     among.flatMap((details) => (details.RepoTags ?? []).map((tag) => ({ tag, details })));

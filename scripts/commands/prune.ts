@@ -3,6 +3,7 @@ import { pruneDocker, pruneNamed } from "../../runtime/container/prune.ts";
 import { forgetDeadDevices } from "../../runtime/devices/registry.ts";
 import { findImage } from "../../runtime/provision/images.ts";
 import { pruneHome, type Pruned, type PruneOptions } from "../../runtime/provision/prune.ts";
+import { codeOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
@@ -26,7 +27,11 @@ async function pruneImages(home: string, { images, dryRun }: PruneOptions): Prom
 
 async function pruneAll(home: string, options: PruneOptions): Promise<Pruned[]> {
   // First, because a dead device still holds its image.
-  const dead = await forgetDeadDevices(home, options);
+  const dead = await forgetDeadDevices(home, options).catch((error: unknown) => {
+    // A container can be removed only once its Docker is back.
+    if (codeOf(error) === "DOCKER_UNAVAILABLE") return [];
+    throw error;
+  });
   return [
     { removed: dead.map((name) => `devices/${name}`), inUse: [], bytes: 0 },
     await pruneHome(home, options),

@@ -45,6 +45,7 @@ describe("before anything is downloaded", () => {
   it.each([
     ["echo 28.2.2 arm64", "HOST_UNSUPPORTED"],
     [notRunning, "DOCKER_UNAVAILABLE"],
+    [notRunningSince29, "DOCKER_UNAVAILABLE"],
     [undefined, "DOCKER_UNAVAILABLE"],
   ])("a build refuses the Docker `%s`", async (script, code) => {
     expect(await withDocker(script, "build", "a.yaml")).toMatchObject({
@@ -61,7 +62,7 @@ describe("before anything is downloaded", () => {
   });
 });
 
-it.each([notRunning, notRunningSince29, undefined])(
+it.each([notRunning, "echo 'context not found' >&2; exit 1", undefined])(
   "lists and prunes on a machine whose Docker is `%s`",
   async (script) => {
     expect((await withDocker(script, "images")).answer).toEqual([]);
