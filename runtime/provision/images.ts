@@ -21,10 +21,7 @@ export function readManifest(folder: string): Manifest {
   return readStored("manifest", join(folder, MANIFEST_FILE));
 }
 
-/**
- * The whole images of a home. The one that a build or an import produced last comes first, even if
- * it came from the cache, so a name always means what the user built last.
- */
+/** The whole images of a home. The one that a stack or an import claimed last comes first. */
 export async function listImages(home: string): Promise<Image[]> {
   const claimed = (await readClaims(home))
     .filter((claim) => !isDeviceClaim(claim))

@@ -42,6 +42,6 @@ export async function importImage(file: string): Promise<Outcome> {
   const { folder, manifest } = await unpackImage(homeFolder(), resolve(file));
   return {
     json: { image: manifest.id, location: folder },
-    text: `Imported ${manifest.id}. Start it with: droidkiln start ${manifest.name}`,
+    text: `Imported ${manifest.id}. Start it with: droidkiln start ${manifest.id}`,
   };
 }

@@ -79,10 +79,7 @@ function argsOf(file: string, options: BuildOptions): DeviceImageArgs {
 }
 
 /** The program checks all this too, but only once Pulumi has started, and it cannot show a lock's download. */
-async function checkEarly(
-  file: string,
-  options: BuildOptions,
-): Promise<{ name: string; target: TargetName }> {
+async function checkEarly(file: string, options: BuildOptions): Promise<TargetName> {
   const spec = loadSpec(file);
   const target = chooseTarget(spec, options);
   for (const setting of ["base", "push"] as const)
@@ -96,13 +93,13 @@ async function checkEarly(
     await (await import("./lock.ts")).writeLock(spec, mirrors);
     say(`Wrote ${shortPath(spec.lockFile)}. Commit it with the spec.`);
   }
-  return { name: spec.name, target };
+  return target;
 }
 
 export async function build(reference: string, options: BuildOptions): Promise<Outcome> {
   const start = performance.now();
   const file = specFileOf(reference);
-  const { name, target } = await checkEarly(file, options);
+  const target = await checkEarly(file, options);
   const refresh = target === "docker" ? await refreshStamp(options) : undefined;
   const args = { ...argsOf(file, options), refresh };
   const progress = new BuildProgress();
@@ -131,7 +128,7 @@ export async function build(reference: string, options: BuildOptions): Promise<O
       seconds: Math.round(elapsed) / 1000,
       stages,
     },
-    text: `${image.imageId} is built and verified${where}${tags} (${formatDuration(elapsed)}).\nStart it${where && " there"} with: droidkiln start ${name}`,
+    text: `${image.imageId} is built and verified${where}${tags} (${formatDuration(elapsed)}).\nStart it${where && " there"} with: droidkiln start ${image.imageId}`,
   };
 }
 
