@@ -9,6 +9,8 @@ import { containerCommands } from "./container/commands.ts";
 
 const [command = "", home = homeFolder()] = process.argv.slice(2);
 process.env.DROIDKILN_HOME = home;
+// The APK reader calls `new Buffer()`, and the warning would land among a stage's progress lines.
+process.noDeprecation = true;
 
 // Pulumi's provider hangs on a very long line, and can garble two streams. So: short lines, one stream.
 function report(line: string): void {

@@ -179,13 +179,14 @@ describe.skipIf(onRealAndroid)("a stage with the stand-in", () => {
     expect(error.code).toBe("DIRTY_STOP");
   });
 
-  it("fails at once on a kernel panic, with the console's last lines", async () => {
+  it("fails on a second kernel panic, with the console's last lines", async () => {
     const { error, evidence } = await stage(async () => undefined, "standin.fault=kernel-panic");
     expect(error).toMatchObject({
       code: "ENGINE_EXITED",
       message: expect.stringMatching(/panic/i),
     });
-    expect(readFileSync(join(evidence, "serial.log"), "utf8")).toMatch(/panic/i);
+    const serial = readFileSync(join(evidence, "serial.log"), "utf8");
+    expect(serial.match(/Kernel panic - not syncing/g)).toHaveLength(2);
   });
 
   it("fails when /data is not the disk, and keeps logcat", async () => {

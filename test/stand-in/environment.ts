@@ -49,7 +49,7 @@ export async function prepareStandIn(): Promise<StandIn> {
   }
   const system = `{ iso: "${origin}android-x86.iso", sha256: "${hashes[0]}" }`;
   const spec = await replace(join(folder, "stand-in.yaml"), (path) =>
-    writeFile(path, `name: stand-in\nsystem: ${system}\nmemory: 1G\n`),
+    writeFile(path, `name: stand-in\nsystem: ${system}\nmemory: 1G\ncores: 1\n`),
   );
   const searchPath = [...programs, process.env.PATH].join(delimiter);
   const served = { [origin]: folder, [sdkRepository]: await buildSdkRepository(cache) };

@@ -101,8 +101,6 @@ export function qemuArguments(
     ...["-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"],
     ...["-device", "VGA,vgamem_mb=64", "-device", "qemu-xhci", "-device", "usb-tablet"],
     ...["-display", "none", "-serial", `file:${SERIAL_LOG}`, "-qmp", "stdio"],
-    // A panic during boot ends QEMU instead of looping. Reboots are allowed again after boot.
-    "-no-reboot",
     ...(vncSocket ? ["-vnc", `unix:${vncSocket.replaceAll(",", ",,")}`] : []),
     ...machine.flags,
   ];

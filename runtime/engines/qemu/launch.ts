@@ -16,6 +16,8 @@ import { describeHost } from "./host.ts";
 import { Qmp } from "./qmp.ts";
 
 const SPACE_FOR_A_BOOT = 1024 * MIB;
+/** The firmware may answer one restart with a second reset. */
+const SAME_RESTART_MS = 4000;
 
 function requireMemory({ memoryMib }: Machine): void {
   if (memoryMib * MIB < totalmem()) return;
@@ -34,6 +36,19 @@ async function forwardedAdbPort(qmp: Qmp): Promise<number> {
   const port = /HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)\s+\S+\s+5555\b/.exec(table)?.[1];
   if (!port) throw new Error(`QEMU forwards no port to adbd: ${table}`);
   return Number(port);
+}
+
+/**
+ * With several emulated CPUs, a kernel now and then panics while it patches its own code. It then
+ * restarts, and gets one more try. A second restart ends QEMU, so that a broken guest never loops.
+ */
+function allowOneRestart(qmp: Qmp, report: (line: string) => void): void {
+  let firstAt: number | undefined;
+  qmp.onReset = () => {
+    if (firstAt === undefined) report("the guest restarted while it booted, and gets one more try");
+    firstAt ??= performance.now();
+    if (performance.now() - firstAt > SAME_RESTART_MS) qmp.execute("quit").catch(() => undefined);
+  };
 }
 
 /** The initrd says nothing when it cannot mount the disk, and everything would be lost at power-off. */
@@ -58,6 +73,7 @@ export async function launchQemu(
   const logFile = join(folder, machineFiles.logs, "engine.log");
   const child = new Child(QEMU, args, { cwd: folder, logFile, ownsStdout: true });
   const qmp = new Qmp(child);
+  allowOneRestart(qmp, report);
   const description = `QEMU ${host.version}`;
   const adbPort = await forwardedAdbPort(qmp).catch(async (error: unknown) => {
     if (!child.running) throw engineExited(description, await child.exited, child.lastLines());
@@ -77,7 +93,7 @@ export async function launchQemu(
     },
     async afterBoot(guest) {
       await requireDataDisk(guest);
-      await qmp.execute("set-action", { reboot: "reset" });
+      qmp.onReset = undefined;
     },
     async screenshot(filename) {
       await qmp.execute("screendump", { filename, format: "png" });

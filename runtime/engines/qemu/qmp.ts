@@ -16,6 +16,8 @@ const ANSWER_TIMEOUT_MS = 120_000;
 export class Qmp {
   /** As in `guest-shutdown` or `host-qmp-quit`. */
   shutdownReason: string | undefined;
+  /** Called when the machine is reset, as after a panic or a reboot. */
+  onReset: (() => void) | undefined;
   readonly #child: Child;
   readonly #waiting = new Map<number, (message: Message) => void>();
   #nextId = 0;
@@ -27,6 +29,7 @@ export class Qmp {
       if (!line.startsWith('{"')) return;
       const message = JSON.parse(line) as Message;
       if (message.event === "SHUTDOWN") this.shutdownReason = message.data?.reason;
+      if (message.event === "RESET") this.onReset?.();
       if (message.id !== undefined) this.#waiting.get(message.id)?.(message);
     });
   }
