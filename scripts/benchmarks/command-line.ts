@@ -8,7 +8,7 @@ export interface Built {
 /** Runs the compiled command as a user would, and returns what `--json` printed. */
 export async function droidkiln<T = unknown>(home: string, ...args: string[]): Promise<T> {
   const run = $({ env: { ...process.env, DROIDKILN_HOME: home }, quiet: true });
-  return (
-    await run`${process.execPath} ${packagePath("dist/droidkiln.js")} ${args} --json`
-  ).json<T>();
+  const { stdout } =
+    await run`${process.execPath} ${packagePath("dist/droidkiln.js")} ${args} --json`;
+  return JSON.parse(stdout) as T;
 }
