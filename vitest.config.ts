@@ -27,6 +27,15 @@ export default defineConfig({
           hookTimeout: e2eTimeout,
         },
       },
+      {
+        test: {
+          name: "long",
+          include: ["test/long/**/*.test.ts"],
+          setupFiles: "test/support/seed.ts",
+          testTimeout: 3600_000,
+          hookTimeout: 3600_000,
+        },
+      },
     ],
     // Most of the time goes to guests, one core each.
     maxWorkers: 2,

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError } from "../schemas/errors.ts";
 import type { TargetName } from "../schemas/generated/manifest.ts";
 import { suggest } from "../schemas/nearest.ts";
-import type { DeviceImageArgs } from "./components/device-image.ts";
+import type { DeviceImageArgs } from "./components/device-image-args.ts";
 
 const NAMESPACE = "droidkiln";
 const keys = [

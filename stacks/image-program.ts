@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { DeviceImage, type DeviceImageArgs } from "./components/device-image.ts";
+import type { DeviceImageArgs } from "./components/device-image-args.ts";
+import { DeviceImage } from "./components/device-image.ts";
 
 export interface ImageOutputs {
   imageId: pulumi.Output<string>;

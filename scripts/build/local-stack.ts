@@ -6,7 +6,7 @@ import { remove } from "../../runtime/host/files.ts";
 import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
-import type { DeviceImageArgs } from "../../stacks/components/device-image.ts";
+import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { say } from "../cli/outcome.ts";
 import type { BuildProgress } from "./progress.ts";
 import { prepareWorkspace, PROJECT } from "./workspace.ts";

@@ -10,7 +10,7 @@ import { formatDuration, parseDuration } from "../../schemas/sizes.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
 import { shortPath } from "../../schemas/spec/problems.ts";
 import { chooseTarget, targetNames } from "../../schemas/targets.ts";
-import type { DeviceImageArgs } from "../../stacks/components/device-image.ts";
+import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { BuildProgress } from "../build/progress.ts";
 import { withLocalStack } from "../build/local-stack.ts";
 import { say, type Outcome } from "../cli/outcome.ts";

@@ -15,14 +15,15 @@ await main(async (args) => {
   await prepareStandIn();
   // Only root can make it, or start the Docker engine that the tests import it into.
   if (process.arch === "x64" && process.getuid?.() === 0) await buildDockerBase(cachePath());
-  if (args.length === 0) {
+  const isEverydayRun = args.length === 0;
+  if (isEverydayRun) {
     const status = await runInForeground(["npm", "run", "lint"]);
     if (status !== 0) return status;
   }
   const command = [
     ...(await privateNetwork()),
     ...scriptCommand("test/stand-in/run.ts"),
-    ...["vitest", "run", ...args],
+    ...["vitest", "run", ...(isEverydayRun ? ["--project=!long"] : args)],
   ];
   return withScratchState((env) => {
     // No proxy can be reached from the namespace.

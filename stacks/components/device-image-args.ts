@@ -1,0 +1,28 @@
+import type { TargetName } from "../../schemas/generated/manifest.ts";
+import type { Spec } from "../../schemas/generated/spec.ts";
+import type { SshArgs } from "../targets/ssh-settings.ts";
+
+export interface DeviceImageArgs {
+  /**
+   * The path of a spec, or a spec itself. Paths start at the Pulumi project. A missing lock is
+   * written beside the file, or as NAME.lock.json in the project.
+   * @example { name: "shop", system: "android-x86-9", apps: ["build/shop.apk"] }
+   */
+  spec: string | Spec;
+  /** What to capture. Default: `docker` (an OCI image) for an SDK system, `qemu` (a bundle folder) for an ISO. */
+  target?: TargetName;
+  /** Builds on another machine, where the image then is. Default: this machine. */
+  ssh?: SshArgs;
+  /** Redirects for downloads, each `PREFIX=URL`. Those of DROIDKILN_MIRROR are added. */
+  mirrors?: string[];
+  /** The ids of the SDK licences that you accept, such as `android-sdk-license`. */
+  acceptLicenses?: string[];
+  /** The longest wait for one boot, as in `90m`. Default: 10 minutes with KVM, 60 without. */
+  bootTimeout?: string;
+  /** For `docker`: the image to start from. Default: the lock's, or `debian:13-slim`. */
+  base?: string;
+  /** For `docker`: any text, such as a date. A change installs the distribution's packages anew. */
+  refresh?: string;
+  /** For `docker`: a repository to push the verified image to. Its tag defaults to the image's hash. */
+  push?: string;
+}
