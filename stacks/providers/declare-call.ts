@@ -1,0 +1,37 @@
+import * as command from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { quote } from "shlex";
+import { packagePath } from "../../schemas/package-root.ts";
+
+export interface Call {
+  /** As `loadProvider` takes it. */
+  provider: string;
+  /** A key of the provider's `resources`. */
+  resource: string;
+  /** JSON, which may hold outputs. It is stored as a secret. It must not change: use a new name. */
+  input: unknown;
+}
+
+/** Makes one of a provider's `resources` a Pulumi resource, and returns what its `create` did. */
+export function declareCall<Result>(
+  name: string,
+  call: Call,
+  options?: pulumi.CustomResourceOptions,
+): pulumi.Output<Result> {
+  // An image can outlive the installation that built it, so `prune` names its own.
+  const run = `dist=${quote(packagePath("dist"))}; exec node "\${DROIDKILN_DIST:-$dist}/provider-call.js"`;
+  const { stdout } = new command.local.Command(
+    name,
+    {
+      create: `${run} create`,
+      delete: `${run} delete`,
+      stdin: pulumi.secret(pulumi.jsonStringify(call)),
+      addPreviousOutputInEnv: false,
+    },
+    // An update would run `create` again.
+    { ...options, ignoreChanges: ["create", "delete", "stdin"] },
+  );
+  return pulumi
+    .unsecret(stdout)
+    .apply((text) => JSON.parse(text.split("\n").at(-1) ?? "") as Result);
+}
