@@ -1,34 +1,34 @@
 // Times one row of docs/performance.md beside its baseline.
 import { Command } from "commander";
 import { fs, path, tmpdir } from "zx";
-import { formatDuration } from "../schemas/sizes.ts";
-import type { Contest, Row } from "./benchmarks/row.ts";
+import type { Contest, Row, Weighing } from "./benchmarks/row.ts";
+import { median } from "./benchmarks/statistics.ts";
 
 const folder = path.join(import.meta.dirname, "benchmarks");
 const rows = (await fs.readdir(folder)).flatMap(
   (file) => /^(.*)\.bench\.ts$/.exec(file)?.[1] ?? [],
 );
 
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1);
-  return middle.reduce((sum, value) => sum + value) / middle.length;
+type Side = "ours" | "baseline";
+
+async function secondsOf(contest: Contest, side: Side): Promise<number> {
+  await contest.reset?.();
+  const start = performance.now();
+  await contest[side]();
+  const seconds = (performance.now() - start) / 1000;
+  await contest.check?.(side);
+  return seconds;
 }
 
 /** The sides take turns, and swap who goes first, so that a busy machine slows both alike. */
-async function race(contest: Contest, turns: number): Promise<{ ours: number; baseline: number }> {
-  const times = { ours: [] as number[], baseline: [] as number[] };
+async function race(contest: Contest | Weighing, turns: number): Promise<Record<Side, number>> {
+  const costs = { ours: [] as number[], baseline: [] as number[] };
   for (let turn = 0; turn < turns; turn++) {
     const sides = ["ours", "baseline"] as const;
-    for (const side of turn % 2 ? sides.toReversed() : sides) {
-      await contest.reset?.();
-      const start = performance.now();
-      await contest[side]();
-      times[side].push(performance.now() - start);
-      await contest.check?.(side);
-    }
+    for (const side of turn % 2 ? sides.toReversed() : sides)
+      costs[side].push(await ("weigh" in contest ? contest.weigh(side) : secondsOf(contest, side)));
   }
-  return { ours: median(times.ours), baseline: median(times.baseline) };
+  return { ours: median(costs.ours), baseline: median(costs.baseline) };
 }
 
 const command = new Command("benchmark")
@@ -36,13 +36,15 @@ const command = new Command("benchmark")
   .option("--turns <count>", "runs of each side; the median counts", Number, 3)
   .option("--scale <factor>", "shrinks the inputs, for a quick look", Number, 1)
   .option("--spec <file>", "what the rows that need an image build", "images/android-9-qemu.yaml")
-  .option("--json", "print one JSON object a line, with times in seconds")
+  .option("--dumps <folder>", "the screen dumps whose tokens are counted")
+  .option("--json", "print one JSON object a line")
   .parse();
 const [name = ""] = command.args;
-const { turns, scale, spec, json } = command.opts<{
+const { turns, scale, spec, dumps, json } = command.opts<{
   turns: number;
   scale: number;
   spec: string;
+  dumps?: string;
   json?: true;
 }>();
 if (!rows.includes(name))
@@ -52,16 +54,17 @@ if (!(turns >= 1 && scale > 0)) command.error("--turns and --scale take positive
 const { default: row } = (await import(path.join(folder, `${name}.bench.ts`))) as { default: Row };
 const scratch = tmpdir();
 try {
-  for await (const contest of row({ scratch, scale, spec: path.resolve(spec) })) {
+  for await (const contest of row({ scratch, scale, spec: path.resolve(spec), dumps })) {
     const { ours, baseline } = await race(contest, turns);
     const ratio = Number((baseline / ours).toFixed(2));
-    const seconds = { ours: Math.round(ours) / 1000, baseline: Math.round(baseline) / 1000 };
+    const costs = { ours: Number(ours.toPrecision(4)), baseline: Number(baseline.toPrecision(4)) };
+    const unit = "weigh" in contest ? contest.unit : "s";
     const notes = contest.notes?.() ?? {};
-    const line = `${contest.name}: ${formatDuration(ours)} against ${formatDuration(baseline)}, ${ratio}x`;
+    const line = `${contest.name}: ${costs.ours} ${unit} against ${costs.baseline} ${unit}, ${ratio}x`;
     const rest = Object.entries(notes).map(([key, value]) => `, ${key} ${value}`);
     console.log(
       json
-        ? JSON.stringify({ name: contest.name, ...seconds, ratio, ...notes })
+        ? JSON.stringify({ name: contest.name, ...costs, ratio, unit, ...notes })
         : line + rest.join(""),
     );
   }

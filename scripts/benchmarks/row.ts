@@ -11,13 +11,23 @@ export interface Contest {
   notes?(): Record<string, number>;
 }
 
+/** Two ways to do one job, compared by a cost other than time. */
+export interface Weighing {
+  name: string;
+  unit: string;
+  weigh(side: "ours" | "baseline"): Promise<number>;
+  notes?(): Record<string, number>;
+}
+
 export interface RowOptions {
   /** A folder that is removed afterwards. */
   scratch: string;
   scale: number;
   /** The absolute path of a QEMU spec, for rows that build an image. */
   spec: string;
+  /** A folder of screen dumps, for the row that counts tokens. */
+  dumps?: string;
 }
 
 /** The default export of a NAME.bench.ts. */
-export type Row = (options: RowOptions) => AsyncIterable<Contest>;
+export type Row = (options: RowOptions) => AsyncIterable<Contest | Weighing>;
