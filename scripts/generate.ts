@@ -1,26 +1,32 @@
-// Writes the types of every schema. With --check, fails if they are stale instead.
-import { compile, type JSONSchema } from "json-schema-to-typescript";
+// Writes everything that is made from a schema. With --check, fails if any of it is stale instead.
 import { format, resolveConfig } from "prettier";
-import { fs, glob, path } from "zx";
+import { fs, glob } from "zx";
+import { packagePath } from "../schemas/package-root.ts";
+import { readActionTable, tableSource } from "./generate/action-table.ts";
+import { typesSource } from "./generate/action-types.ts";
+import { schemaTypes } from "./generate/schema-types.ts";
 
-const schemas = path.join(import.meta.dirname, "../schemas");
-
-for (const file of await glob("*.schema.json", { cwd: schemas })) {
-  const target = path.join(schemas, "generated", file.replace(".schema.json", ".ts"));
-  const schema = (await fs.readJson(path.join(schemas, file))) as JSONSchema;
-  // A spec's `x-` keys would become an index signature, under which every typo compiles.
-  delete schema.patternProperties;
-  const types = await compile(schema, file, {
-    cwd: schemas,
-    bannerComment: `// Generated from ${file} by scripts/generate.ts.`,
-    ignoreMinAndMaxItems: true,
-    format: false,
-  });
-  const wanted = await format(types, { ...(await resolveConfig(target)), filepath: target });
+async function write(file: string, content: string): Promise<void> {
+  const filepath = packagePath(file);
+  const wanted = await format(content, { ...(await resolveConfig(filepath)), filepath });
   if (!process.argv.includes("--check")) {
-    await fs.outputFile(target, wanted);
-  } else if (wanted !== (await fs.readFile(target, "utf8").catch(() => ""))) {
-    console.error(`${target} is stale. Run \`npm run generate\`.`);
+    await fs.outputFile(filepath, wanted);
+  } else if (wanted !== (await fs.readFile(filepath, "utf8").catch(() => ""))) {
+    console.error(`${filepath} is stale. Run \`npm run generate\`.`);
     process.exitCode = 1;
   }
 }
+
+function writeSource(name: string, origin: string, source: string): Promise<void> {
+  const banner = `// Generated from ${origin} by scripts/generate.ts.`;
+  return write(`schemas/generated/${name}.ts`, `${banner}\n\n${source}`);
+}
+
+for (const file of await glob("*.schema.json", { cwd: packagePath("schemas") })) {
+  const types = await schemaTypes(packagePath("schemas", file));
+  await writeSource(file.replace(".schema.json", ""), file, types);
+}
+
+const table = readActionTable(await fs.readFile(packagePath("schemas/actions.yaml"), "utf8"));
+await writeSource("actions", "actions.yaml", typesSource(table));
+await writeSource("action-table", "actions.yaml", tableSource(table));
