@@ -32,6 +32,10 @@ export default defineConfig(
       "@typescript-eslint/no-confusing-void-expression": "off",
     },
   },
+  {
+    files: ["stacks/{providers/gcp,providers/aws,kubernetes}/**/*.ts"],
+    languageOptions: { parserOptions: { projectService: false, project: "tsconfig.clouds.json" } },
+  },
   mayNotImport("schemas", [
     "**/stacks/**",
     "**/runtime/**",
