@@ -45,7 +45,7 @@ export function parseNodes(dump: string): UiNode {
   const open = [top];
   let count = 0;
   // Android writes control characters as references, which only XML 1.1 allows.
-  const parser = new SaxesParser({ defaultXMLVersion: "1.1", forceXMLVersion: true });
+  const parser = new SaxesParser({ xmlns: false, defaultXMLVersion: "1.1", forceXMLVersion: true });
   parser.on("opentag", ({ attributes }) => {
     if (++count > treeLimits.nodes) throw tooLarge("nodes");
     if (open.length > treeLimits.depth) throw tooLarge("depth");
