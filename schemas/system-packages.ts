@@ -12,6 +12,11 @@ export const containerPackages = [
   ...emulatorLibraries,
 ];
 
+export const vmPackages = [
+  ...["ca-certificates", "dbus", "iproute2", "passt"],
+  ...emulatorLibraries,
+];
+
 /** The libraries are those that the emulator's window loads. */
 export const displayPackages = [
   ...["x11vnc", "xvfb"],

@@ -1,0 +1,120 @@
+// A kvm-vm machine: where things are on it, and the files from which it takes its settings.
+import { isIPv4 } from "node:net";
+import { DroidkilnError } from "./errors.ts";
+import { suggest } from "./nearest.ts";
+
+export const vmPaths = {
+  /** The stages' DROIDKILN_HOME. It belongs to the devices' user. */
+  home: "/var/lib/droidkiln",
+  /** Only root writes here. */
+  programs: "/opt/droidkiln",
+  runtime: "/opt/droidkiln/runtime.mjs",
+  server: "/opt/droidkiln/server.mjs",
+  image: "/opt/droidkiln/image",
+  config: "/etc/droidkiln",
+  settings: "/etc/droidkiln/vm.json",
+  /** For every device. `token.N` beside it is device N's alone. */
+  token: "/etc/droidkiln/token",
+};
+
+export const VM_USER = "droidkiln";
+export const VM_TARGET = "android-desktop.target";
+export const MOST_DEVICES = 64;
+
+/** Where systemd looks for programs. A build finds the same Node as the units will. */
+export const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+export interface VmSettings {
+  /** How many devices run. Default: 1. */
+  devices?: number;
+  /** Serves device 1 as https://DOMAIN, and device N as https://N.DOMAIN. Default: no HTTPS. */
+  domain?: string;
+  /** `public` ones need DNS and port 443. `internal` ones come from the VM's own authority. Default: `public`. */
+  certificates?: "public" | "internal";
+  /** The IPv4 address of the devices' plain HTTP ports. Default: 127.0.0.1. */
+  listen?: string;
+}
+
+export interface VmArgs extends VmSettings {
+  /** For every device. Default: each makes its own. */
+  token?: string;
+  /** One for each device, in order. They win over `token`. */
+  tokens?: string[];
+}
+
+export interface VmFile {
+  path: string;
+  content: string;
+  mode: "0600" | "0644";
+}
+
+export interface VmDevice {
+  number: number;
+  /** On the VM. */
+  port: number;
+  /** Its HTTPS address, or else its address as the VM sees it. */
+  url: string;
+  token: string;
+  state: string;
+}
+
+export type CaptureKind = "first-boot" | "final";
+
+/** Devices count from 1. */
+export const devicePort = (device: number): number => 6079 + device;
+
+/** A name of its own keeps one device's page from another's cookies and storage. */
+export const deviceHostname = (domain: string, device: number): string =>
+  device === 1 ? domain : `${device}.${domain}`;
+
+const DOMAIN = /^(?=.{1,250}$)([a-z\d]([a-z\d-]{0,61}[a-z\d])?\.)+[a-z]([a-z\d-]{0,61}[a-z\d])?$/i;
+
+const rules: Record<string, [expected: string, holds: (value: unknown) => boolean]> = {
+  version: ["1", (value) => value === 1],
+  devices: [
+    `a whole number from 1 to ${MOST_DEVICES}`,
+    (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MOST_DEVICES,
+  ],
+  domain: [
+    "a name such as android.example.com",
+    (value) => typeof value === "string" && DOMAIN.test(value),
+  ],
+  certificates: ['"public" or "internal"', (value) => value === "public" || value === "internal"],
+  listen: ["an IPv4 address", (value) => typeof value === "string" && isIPv4(value)],
+};
+
+/** `source` says in errors where the value came from. */
+export function checkVmSettings(value: unknown, source = "the VM's settings"): VmSettings {
+  const invalid = (cause: string): DroidkilnError =>
+    new DroidkilnError("VM_SETTINGS", `In ${source}, ${cause}`, "docs/vm.md lists the settings.");
+  if (typeof value !== "object" || value === null || Array.isArray(value))
+    throw invalid("an object is expected.");
+  for (const [key, given] of Object.entries(value)) {
+    const rule = Object.hasOwn(rules, key) ? rules[key] : undefined;
+    if (!rule) throw invalid(`"${key}" is unknown.${suggest(key, Object.keys(rules))}`);
+    if (given !== undefined && !rule[1](given)) throw invalid(`${key} must be ${rule[0]}.`);
+  }
+  const { devices, domain, certificates, listen } = value as VmSettings;
+  if (certificates && !domain) throw invalid("certificates needs a domain.");
+  return { devices, domain: domain?.toLowerCase(), certificates, listen };
+}
+
+function tokenFile(path: string, token: string): VmFile {
+  if (/^[!-~]{16,512}$/.test(token.trim()))
+    return { path, content: `${token.trim()}\n`, mode: "0600" };
+  throw new DroidkilnError(
+    "TOKEN_INVALID",
+    "A device's token must be 16 to 512 printable ASCII characters, with no space.",
+    "`openssl rand -hex 32` makes a good one.",
+  );
+}
+
+/** What cloud-init, or anything else, writes to give a new VM its settings. */
+export function vmFiles({ token, tokens = [], ...settings }: VmArgs = {}): VmFile[] {
+  const content = `${JSON.stringify({ version: 1, ...checkVmSettings(settings) })}\n`;
+  return [
+    { path: vmPaths.settings, content, mode: "0644" },
+    ...(token === undefined ? [] : [tokenFile(vmPaths.token, token)]),
+    ...tokens.map((own, index) => tokenFile(`${vmPaths.token}.${index + 1}`, own)),
+  ];
+}
