@@ -7,15 +7,18 @@ export const LOGIN_USER = "droidkiln-admin";
 export interface CloudInitOptions {
   /** Powers the VM off at the end of its lifetime, for a cloud that has no deadline of its own. */
   powerOffTimer?: boolean;
+  /** Run as root early in every boot. */
+  bootCommands?: string[][];
 }
 
 /** User data that lets the login key in and gives sshd the host key. It is a secret. */
 export function cloudInit(
   { loginKey, hostKey, lifetimeSeconds }: VmRequest,
-  { powerOffTimer }: CloudInitOptions = {},
+  { powerOffTimer, bootCommands = [] }: CloudInitOptions = {},
 ): pulumi.Output<string> {
   // A transient unit is not on the disk, so no image inherits it.
   const timer = ["systemd-run", `--on-boot=${lifetimeSeconds ?? 0}`, "systemctl", "poweroff"];
+  const bootcmd = [...(powerOffTimer && lifetimeSeconds ? [timer] : []), ...bootCommands];
   const config = {
     users: [
       {
@@ -28,7 +31,7 @@ export function cloudInit(
     ssh_pwauth: false,
     ssh_deletekeys: true,
     ssh_keys: { ed25519_private: hostKey.privateKey, ed25519_public: hostKey.publicKey },
-    ...(powerOffTimer && lifetimeSeconds ? { bootcmd: [timer] } : {}),
+    ...(bootcmd.length > 0 ? { bootcmd } : {}),
   };
   return pulumi.secret(pulumi.interpolate`#cloud-config\n${pulumi.jsonStringify(config)}\n`);
 }

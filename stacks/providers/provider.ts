@@ -34,6 +34,8 @@ export interface KeyPair {
 export interface VmRequest {
   /** For the cloud: `[a-z][a-z0-9-]*`, at most 50 characters, and unique. */
   name: string;
+  /** VMs of one group, such as a fleet, share their firewall. Named like `name`. */
+  group?: string;
   /** The reference of the image to start from. Default: the base. */
   image?: pulumi.Input<string>;
   needs: MachineNeeds;
@@ -43,7 +45,7 @@ export interface VmRequest {
   hostKey: KeyPair;
   /** The cloud itself must delete the VM after this long. A fleet's VMs have none. */
   lifetimeSeconds?: number;
-  /** Set by a later `up`, before capture. It must not replace the VM. Ignore it if `capture` needs no stop. */
+  /** Set by a later `up`, before capture. It must not replace the VM. */
   stopped?: boolean;
   /** TCP ports to open besides SSH. */
   openPorts?: number[];
@@ -74,8 +76,12 @@ export interface ImageRequest {
  * `retainOnDelete`. Each returns an image's reference, which `VmRequest.image` takes.
  */
 export interface VmProvider {
-  /** A VM resumes with the image's memory and does not boot, so its identity is renewed over SSH. */
+  /** A VM resumes with the image's memory and does not boot, so `startVm` renews its identity. */
   readonly resumes?: boolean;
+  /** `capture` needs no stop, so `stopped` is never set. */
+  readonly capturesRunning?: boolean;
+  /** Where a VM reaches this machine's loopback, if it can. Mirrors there are redirected. */
+  readonly loopback?: string;
   /** Throws a DroidkilnError for what cannot work, such as a type that cannot nest. Runs at preview. */
   check(needs: MachineNeeds): void | Promise<void>;
   /** The image that `capture` or `publish` gave this name, if it is ready for use. */
@@ -105,6 +111,8 @@ export interface ProviderDefinition {
   configNamespace?: string;
   /** The keys of `ProviderSettings.options`. Any other is refused. */
   optionNames: readonly string[];
+  /** For a provider whose base is a disk file, which the lock can pin: the default's URL. */
+  baseDisk?: string;
   /** Declares nothing and calls no cloud. */
   create(settings: ProviderSettings): VmProvider;
   resources?: Record<string, CallResource>;

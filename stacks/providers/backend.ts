@@ -1,0 +1,37 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { parse } from "yaml";
+import { backendsFolder, type Backend } from "../../schemas/backend.ts";
+import { keyOf } from "../../schemas/hash.ts";
+
+function projectBackend(root: string): string | undefined {
+  const file = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"]
+    .map((name) => join(root, name))
+    .find((path) => existsSync(path));
+  return file && (parse(readFileSync(file, "utf8")) as { backend?: { url?: string } }).backend?.url;
+}
+
+/**
+ * The running program's backend. It is noted in DROIDKILN_HOME, so that `droidkiln prune` sees the
+ * images that its stacks have built or use.
+ */
+export function rememberBackend(): Backend {
+  const { PULUMI_BACKEND_URL, PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE } =
+    process.env;
+  const root = pulumi.runtime.getRootDirectory();
+  const url = PULUMI_BACKEND_URL || (root ? projectBackend(root) : undefined);
+  const file = PULUMI_CONFIG_PASSPHRASE === undefined ? PULUMI_CONFIG_PASSPHRASE_FILE : undefined;
+  const backend: Backend = {
+    version: 1,
+    // Inner stacks run in another folder.
+    url: url?.replace(/^file:\/\/(?![/~])/, () => `file://${encodeURI(resolve(root))}/`),
+    passphraseFile: file ? resolve(root, file) : undefined,
+  };
+  if (pulumi.runtime.isDryRun()) return backend;
+  const record = join(backendsFolder(), `${keyOf([backend.url])}.json`);
+  mkdirSync(backendsFolder(), { recursive: true, mode: 0o700 });
+  writeFileSync(`${record}.${process.pid}`, JSON.stringify(backend), { mode: 0o600 });
+  renameSync(`${record}.${process.pid}`, record);
+  return backend;
+}
