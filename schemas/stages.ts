@@ -4,6 +4,7 @@ import type { CustomizationInputs, Display, Manifest, TargetName } from "./gener
 import type { SdkLock } from "./generated/sdk.ts";
 import { keyOf } from "./hash.ts";
 import type { Mirror } from "./mirrors.ts";
+import type { VmFile } from "./vm.ts";
 
 /** Exactly what decides each stage's result, besides the stages before it. Files are named by SHA-256. */
 export interface StageInputs {
@@ -17,6 +18,8 @@ export interface StageInputs {
   snapshot: { name: string; target: TargetName; software?: { server: string; runtime: string } };
   verification: Record<string, never>;
   push: { image: string; reference: string };
+  /** `settings` is a hash of the VM's files, which hold its tokens. */
+  installation: { image: string; server: string; settings?: string };
 }
 
 export type StageKind = keyof StageInputs;
@@ -32,6 +35,7 @@ const revisions: Record<StageKind, number> = {
   snapshot: 1,
   verification: 1,
   push: 1,
+  installation: 1,
 };
 
 export interface StageDefinition<K extends StageKind = StageKind> {
@@ -91,6 +95,10 @@ export interface StageRequest<K extends StageKind = StageKind> {
   systemKey?: string;
   /** The spec turns acceleration off, so a container needs no /dev/kvm. */
   withoutKvm?: boolean;
+  /** The host is a VM made for this build. It may be upgraded, and scrubbed for a capture. */
+  throwaway?: boolean;
+  /** For `installation` in place. */
+  vmFiles?: VmFile[];
   /** The target has done the stage's work in its own way. Only this is left to record. */
   performed?: { findings: Partial<Manifest>; elapsedMs: number };
 }

@@ -4,12 +4,18 @@ import type { TargetName } from "./generated/manifest.ts";
 import { suggest } from "./nearest.ts";
 import type { LoadedSpec } from "./spec/load.ts";
 
-export const targetNames: TargetName[] = ["docker", "qemu"];
+export const targetNames: TargetName[] = ["docker", "kvm-vm", "qemu"];
 
 export const defaultTargets: Record<EngineName, TargetName> = { emulator: "docker", qemu: "qemu" };
 
-const otherSystems: Record<TargetName, string> = {
-  docker: "an SDK system, such as `system-images;android-35;google_apis;x86_64`",
+const engines: Record<TargetName, EngineName> = {
+  docker: "emulator",
+  "kvm-vm": "emulator",
+  qemu: "qemu",
+};
+
+const systemsOf: Record<EngineName, string> = {
+  emulator: "an SDK system, such as `system-images;android-35;google_apis;x86_64`",
   qemu: "an ISO system, such as `android-x86-9`",
 };
 
@@ -20,13 +26,14 @@ export interface TargetChoice {
   base?: unknown;
   push?: unknown;
   refresh?: unknown;
+  vm?: object;
 }
 
 function refuse(message: string, hint: string): never {
   throw new DroidkilnError("TARGET_UNSUPPORTED", message, hint);
 }
 
-/** The target follows from the spec's engine. Anything else that was asked for is refused. */
+/** The default follows from the spec's engine. A setting that the target has no use for is refused. */
 export function chooseTarget({ machine }: LoadedSpec, choice: TargetChoice): TargetName {
   const natural = defaultTargets[machine.engine];
   const { target = natural } = choice;
@@ -35,8 +42,8 @@ export function chooseTarget({ machine }: LoadedSpec, choice: TargetChoice): Tar
     const message = `There is no target "${target}".${suggest(target, targetNames)}`;
     refuse(message, `Leave it out, or use ${natural}, which builds this system.`);
   }
-  if (known !== natural) {
-    const hint = `Use the ${natural} target, or give the spec ${otherSystems[known]}.`;
+  if (engines[known] !== machine.engine) {
+    const hint = `Use the ${natural} target, or give the spec ${systemsOf[engines[known]]}.`;
     refuse(`The ${known} target cannot build ${machine.system.id}.`, hint);
   }
   if (known === "docker" && choice.ssh) {
@@ -48,5 +55,10 @@ export function chooseTarget({ machine }: LoadedSpec, choice: TargetChoice): Tar
     const hint = "Leave it out. A bundle holds no distribution, and `droidkiln export` moves it.";
     refuse(`\`${unused}\` is for the docker target.`, hint);
   }
+  if (known === "kvm-vm" && choice.push)
+    refuse("`push` is for the docker target.", "Leave it out.");
+  const [forVm] = Object.entries(choice.vm ?? {}).find(([, value]) => value !== undefined) ?? [];
+  if (known !== "kvm-vm" && forVm)
+    refuse(`\`${forVm}\` is for the kvm-vm target.`, "Leave it out, or choose that target.");
   return known;
 }

@@ -155,6 +155,7 @@ const stages: { [K in StageKind]: (job: Job<K>) => Promise<void> } = {
   snapshot,
   verification,
   push,
+  installation: () => Promise.reject(new Error("This stage runs only on a VmHost.")),
 };
 
 /** `home` is this machine's. The stage's own is the builders' volume. */

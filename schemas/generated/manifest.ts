@@ -1,6 +1,6 @@
 // Generated from manifest.schema.json by scripts/generate.ts.
 
-export type TargetName = "qemu" | "docker";
+export type TargetName = "qemu" | "docker" | "kvm-vm";
 export type EngineName = "qemu" | "emulator";
 export type Display = "viewer" | "none";
 
@@ -180,14 +180,14 @@ export interface SdkLicense {
   hash: string;
 }
 /**
- * The distribution in an OCI image.
+ * The distribution in an OCI image or on a VM.
  */
 export interface BaseSystem {
   image: string;
   /**
    * Its image id, if no registry has it.
    */
-  digest: string;
+  digest?: string;
   /**
    * Versions by name.
    */

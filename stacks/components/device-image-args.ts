@@ -1,5 +1,6 @@
 import type { TargetName } from "../../schemas/generated/manifest.ts";
 import type { Spec } from "../../schemas/generated/spec.ts";
+import type { VmArgs } from "../../schemas/vm.ts";
 import type { SshArgs } from "../targets/ssh-settings.ts";
 
 export interface DeviceImageArgs {
@@ -9,10 +10,12 @@ export interface DeviceImageArgs {
    * @example { name: "shop", system: "android-x86-9", apps: ["build/shop.apk"] }
    */
   spec: string | Spec;
-  /** What to capture. Default: `docker` (an OCI image) for an SDK system, `qemu` (a bundle folder) for an ISO. */
+  /** What to capture. Default: `docker` (an OCI image) for an SDK system, `qemu` (a bundle folder) for an ISO. `kvm-vm` makes a machine that runs an SDK system. */
   target?: TargetName;
   /** Builds on another machine, where the image then is. Default: this machine. */
   ssh?: SshArgs;
+  /** For `kvm-vm` installed in place: how many devices run, their token, and their domain. */
+  vm?: VmArgs;
   /** Redirects for downloads, each `PREFIX=URL`. Those of DROIDKILN_MIRROR are added. */
   mirrors?: string[];
   /** The ids of the SDK licences that you accept, such as `android-sdk-license`. */

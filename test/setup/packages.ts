@@ -19,4 +19,5 @@ export const testPackages: Needs = {
   docker: debian >= 13 ? "docker-cli" : "docker.io",
   "docker-registry": { "apt-get": "docker-registry", unwantedUnits: ["docker-registry.service"] },
   pasta: "passt",
+  "systemd-nspawn": "systemd-container",
 };

@@ -24,12 +24,12 @@ import { verification } from "./verification.ts";
 
 const FINDINGS_FILE = "findings.json";
 
-const needsDocker = (): never => {
-  throw new Error("This stage runs only on a DockerHost.");
+const targetsOwn = (): never => {
+  throw new Error("This stage needs a DockerHost or a VmHost.");
 };
 
 const stages: { [K in StageKind]: Stage<K> } = {
-  "system-packages": needsDocker,
+  "system-packages": targetsOwn,
   "android-sdk": androidSdk,
   "virtual-device": async ({ machine }, { outputOf, folder }) => {
     await createMachine(machine, outputOf("android-sdk"), folder);
@@ -41,7 +41,8 @@ const stages: { [K in StageKind]: Stage<K> } = {
   customization,
   snapshot,
   verification,
-  push: needsDocker,
+  push: targetsOwn,
+  installation: targetsOwn,
 };
 
 function sumOf(all: Findings[]): Findings {
