@@ -26,3 +26,5 @@ export interface FleetKeys {
 export function connectionFileOf(home: string, fleet: string, kind: "lease" | "watch"): string {
   return join(home, "connections", `${fleet}.${kind}.json`);
 }
+
+export const FLEET_NAME = /^[a-z][a-z0-9-]{0,39}$/;

@@ -9,6 +9,8 @@ export interface FleetSecrets {
   deviceKeys: pulumi.Output<string>;
   /** Tells this fleet from another of its name. */
   id: pulumi.Output<string>;
+  /** 32 random bytes as base64url, from which a placement derives keys of its own. */
+  seed: pulumi.Output<string>;
   /** The public half of the connection file's SSH key, for devices that are reached with `ssh`. */
   sshPublicKey: pulumi.Output<string>;
 }
