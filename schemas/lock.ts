@@ -11,6 +11,8 @@ import { readStored } from "./stored.ts";
 /** What a lock must pin. */
 export interface LockNeeds {
   downloads: { url: string; size?: number; sha256?: string }[];
+  /** The URLs among those that are apps. */
+  apks?: string[];
   sdk?: SdkRequest;
 }
 
@@ -30,7 +32,10 @@ export function lockNeedsOf({ origin, contents }: LoadedSpec): LockNeeds {
     contents.armBridge,
   ];
   const downloads = sources.flatMap((source) => (source && "url" in source ? [source] : []));
-  return { downloads, sdk: "sdk" in origin ? origin.sdk : undefined };
+  const apks = contents.apps.flatMap((app) =>
+    app.apks.flatMap((it) => ("url" in it ? it.url : [])),
+  );
+  return { downloads, apks, sdk: "sdk" in origin ? origin.sdk : undefined };
 }
 
 export function readLock(file: string): Lock | undefined {

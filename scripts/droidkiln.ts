@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { DroidkilnError } from "../schemas/errors.ts";
+import { addApkCommands } from "./cli/apk-commands.ts";
 import { addBuildCommands } from "./cli/build-commands.ts";
 import { addDeviceCommands } from "./cli/device-commands.ts";
 import { addImageCommands } from "./cli/image-commands.ts";
@@ -15,6 +16,7 @@ const program = new Command("droidkiln")
 addBuildCommands(program);
 addImageCommands(program);
 addDeviceCommands(program);
+addApkCommands(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => undefined);

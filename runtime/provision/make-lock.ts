@@ -1,11 +1,13 @@
+import { inspectApk, needsOf } from "../../schemas/apk/inspect.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Lock, PinnedDownload } from "../../schemas/generated/lock.ts";
 import { isSameSdk, type LockRequest } from "../../schemas/lock.ts";
+import { withoutSecrets } from "../../schemas/mirrors.ts";
 import type { DownloadStore } from "./downloads/store.ts";
 import { resolveSdk } from "./sdk/resolve.ts";
 
 async function pinAll(
-  { downloads, previous }: LockRequest,
+  { downloads, apks = [], previous }: LockRequest,
   store: DownloadStore,
 ): Promise<PinnedDownload[]> {
   const urls = [...new Set(downloads.map(({ url }) => url))].sort();
@@ -21,7 +23,11 @@ async function pinAll(
       );
     }
     const kept = previous?.downloads.find((entry) => entry.url === url);
-    return kept && kept.sha256 === (wanted.sha256 ?? kept.sha256) ? kept : store.pin(wanted);
+    const isKept = kept && kept.sha256 === (wanted.sha256 ?? kept.sha256);
+    const pinned = isKept ? kept : await store.pin(wanted);
+    if (pinned.apk || !apks.includes(url)) return pinned;
+    const [path = ""] = await store.fetchAll([pinned]);
+    return { ...pinned, apk: needsOf(inspectApk(path, withoutSecrets(url))) };
   };
   return Promise.all(urls.map(pin));
 }

@@ -16,6 +16,23 @@ export interface PinnedDownload {
   url: string;
   size: number;
   sha256: string;
+  apk?: ApkNeeds;
+}
+/**
+ * What decides where an APK can run.
+ */
+export interface ApkNeeds {
+  package: string;
+  split?: string;
+  minSdk: number;
+  targetSdk: number;
+  abis: string[];
+  /**
+   * v2 stands for any later scheme too.
+   */
+  signature: "none" | "v1" | "v2";
+  needsSplits: boolean;
+  packedResources: boolean;
 }
 /**
  * The docker target's base image. Only `droidkiln lock --base` adds it.

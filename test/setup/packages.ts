@@ -19,5 +19,6 @@ export const testPackages: Needs = {
   docker: debian >= 13 ? "docker-cli" : "docker.io",
   "docker-registry": { "apt-get": "docker-registry", unwantedUnits: ["docker-registry.service"] },
   pasta: "passt",
+  aapt: "aapt",
   "systemd-nspawn": "systemd-container",
 };
