@@ -1,4 +1,5 @@
 // What the Pulumi program asks of the runtime on a build host, and what it hears back.
+import type { CacheSettings } from "./cache.ts";
 import type { Machine } from "./generated/machine.ts";
 import type { CustomizationInputs, Display, Manifest, TargetName } from "./generated/manifest.ts";
 import type { SdkLock } from "./generated/sdk.ts";
@@ -79,6 +80,8 @@ export interface Claim {
   stage?: StageDefinition;
   /** The file name of the runtime that will release it. */
   runtime?: string;
+  /** The cache that the output was given to. Naming another runs the step again. */
+  savedTo?: string;
 }
 
 /** A device's claim has the owner `device:ID`. */
@@ -91,6 +94,7 @@ export interface StageRequest<K extends StageKind = StageKind> {
   sources: SourceLocations;
   mirrors: Mirror[];
   bootTimeoutMs?: number;
+  cache?: CacheSettings;
   /** The key of the `system-packages` stage to run on. */
   systemKey?: string;
   /** The spec turns acceleration off, so a container needs no /dev/kvm. */

@@ -1,8 +1,10 @@
 // The runtime's commands for Docker. `docker-` ones run on the user's machine, `container-` ones inside.
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import type { Manifest } from "../../schemas/generated/manifest.ts";
 import type { DockerInspectionRequest, StageRequest } from "../../schemas/stages.ts";
 import { writeJson } from "../host/files.ts";
+import type { KeptStage } from "../provision/cache/share.ts";
 import { paths } from "./layout.ts";
 import type { PrunedVolume } from "./prune.ts";
 
@@ -12,6 +14,8 @@ export function containerCommands(
 ): Record<string, () => Promise<void>> {
   const read = async <T>(): Promise<T> => (await json(process.stdin)) as T;
   const answer = (value: unknown): void => console.log(JSON.stringify(value));
+  const kept = async (): Promise<KeptStage> =>
+    (await import("../provision/cache/share.ts")).keptIn(home, await read());
   return {
     async "docker-check"() {
       report(await (await import("./docker.ts")).requireDocker());
@@ -29,13 +33,18 @@ export function containerCommands(
       const gone = await releaseDockerStage(home, (await read<StageRequest>()).claim);
       report(gone ? "removed" : "kept, because something else uses it");
     },
+    "container-has": async () => answer(await (await kept()).exists()),
+    "container-restore": async () => (await kept()).restore(paths.cacheEntry),
+    "container-pack": async () => (await kept()).pack(paths.cacheEntry),
     async "container-cut"() {
       const { cutIntoLayers } = await import("./layers.ts");
       answer(await cutIntoLayers(join(home, (await read<{ output: string }>()).output)));
     },
     async "container-seal"() {
       const { MANIFEST_FILE } = await import("../provision/images.ts");
-      await writeJson(join(paths.image, MANIFEST_FILE), await read());
+      const manifest = await read<Manifest>();
+      await writeJson(join(paths.image, MANIFEST_FILE), manifest);
+      await (await import("../provision/bill-of-materials.ts")).writeBill(paths.image, manifest);
       await (await import("../provision/store/contents.ts")).recordContents(paths.image);
     },
     async "container-verify"() {

@@ -6,11 +6,13 @@ import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { formatDuration } from "../../schemas/sizes.ts";
 import { stageKey, stageOutput, type StageKind, type StageRequest } from "../../schemas/stages.ts";
 import { remove } from "../host/files.ts";
+import { withSharedCache } from "../provision/cache/share.ts";
 import { addClaim } from "../provision/store/claims.ts";
 import { requirePassed } from "../verification/verify.ts";
 import { downloadFlags, HOME_MOUNT, NO_NETWORK, withRuntime } from "./builder.ts";
 import { capture, publish } from "./capture.ts";
 import { docker, inspectImage, LONG_MS } from "./docker.ts";
+import { keptInVolume } from "./kept-stage.ts";
 import { kvmFlags } from "./kvm.ts";
 import type { Cut } from "./layers.ts";
 import { paths } from "./layout.ts";
@@ -58,6 +60,7 @@ function runInBuilder(job: Job, flags: string[], performed?: object): Promise<vo
     const elapsedMs = performance.now() - job.start;
     const sent: StageRequest = {
       ...request,
+      cache: undefined,
       sources: await upload(bench, request.sources),
       performed: performed && { findings: performed, elapsedMs },
     };
@@ -176,7 +179,8 @@ export async function runDockerStage<K extends StageKind>(
     start: performance.now(),
   };
   await remove(job.evidenceFolder);
-  await stages[claim.stage.kind](job);
+  const kept = keptInVolume(job.builderImage, job.runtimeFile, claim);
+  await withSharedCache({ home, request, report, kept }, () => stages[claim.stage.kind](job));
   await addClaim(home, runtimeClaimOf(claim));
   report(`done in ${formatDuration(performance.now() - job.start)}`);
 }

@@ -20,6 +20,10 @@ export interface DeviceImageArgs {
   mirrors?: string[];
   /** The ids of the SDK licences that you accept, such as `android-sdk-license`. */
   acceptLicenses?: string[];
+  /** Where to look for stages before running them: folders on the build host, or `oci://REGISTRY/NAME`. */
+  cacheFrom?: string[];
+  /** Where to put stages for other machines, in the same form. */
+  cacheTo?: string;
   /** The longest wait for one boot, as in `90m`. Default: 10 minutes with KVM, 60 without. */
   bootTimeout?: string;
   /** For `docker`: the image to start from. Default: the lock's, or `debian:13-slim`. */

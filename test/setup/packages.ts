@@ -19,6 +19,7 @@ export const testPackages: Needs = {
   docker: debian >= 13 ? "docker-cli" : "docker.io",
   "docker-registry": { "apt-get": "docker-registry", unwantedUnits: ["docker-registry.service"] },
   pasta: "passt",
+  skopeo: "skopeo",
   aapt: "aapt",
   "systemd-nspawn": "systemd-container",
 };
