@@ -24,7 +24,7 @@ async function pinAll(
     }
     const kept = previous?.downloads.find((entry) => entry.url === url);
     const isKept = kept && kept.sha256 === (wanted.sha256 ?? kept.sha256);
-    const pinned = isKept ? kept : await store.pin(wanted);
+    const pinned: PinnedDownload = isKept ? kept : await store.pin(wanted);
     if (pinned.apk || !apks.includes(url)) return pinned;
     const [path = ""] = await store.fetchAll([pinned]);
     return { ...pinned, apk: needsOf(inspectApk(path, withoutSecrets(url))) };
