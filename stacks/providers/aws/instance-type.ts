@@ -26,8 +26,8 @@ export async function checkInstanceType(type: string, needs: MachineNeeds): Prom
   if (!found.supportedArchitectures.includes("x86_64"))
     throw cannotRun(type, "it is not x86-64", CHOICES);
   // The provider leaves an empty list out.
-  const { supportedCpuFeatures }: { supportedCpuFeatures?: string[] | null } = found;
-  if (needs.kvm && !found.bareMetal && !supportedCpuFeatures?.includes("nested-virtualization"))
+  const features = (found as Partial<typeof found>).supportedCpuFeatures ?? [];
+  if (needs.kvm && !found.bareMetal && !features.includes("nested-virtualization"))
     throw cannotRun(type, "it has no nested virtualization", CHOICES);
   requireFit(type, { cores: found.defaultVcpus, memoryMib: found.memorySize }, needs);
 }
