@@ -6,6 +6,7 @@ import { addApkCommands } from "./cli/apk-commands.ts";
 import { addBuildCommands } from "./cli/build-commands.ts";
 import { addDeviceCommands } from "./cli/device-commands.ts";
 import { addImageCommands } from "./cli/image-commands.ts";
+import { addProjectCommands } from "./cli/project-commands.ts";
 import { printError } from "./cli/outcome.ts";
 
 const program = new Command("droidkiln")
@@ -13,6 +14,7 @@ const program = new Command("droidkiln")
   .version(manifest.version)
   .configureOutput({ outputError: () => undefined })
   .exitOverride();
+addProjectCommands(program);
 addBuildCommands(program);
 addImageCommands(program);
 addDeviceCommands(program);

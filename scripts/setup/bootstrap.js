@@ -6,6 +6,7 @@ import { readFileSync, statSync } from "node:fs";
 /** @type {Record<string, string>} */
 const scripts = {
   start: "../../scripts/setup/start.ts",
+  action: "../../scripts/setup/action.ts",
   test: "../../test/setup/run-tests.ts",
   "test:android": "../../test/setup/run-android-tests.ts",
   "stand-in": "../../test/stand-in/run.ts",

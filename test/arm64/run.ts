@@ -10,7 +10,7 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { checkoutPath } from "../../scripts/setup/checkout.ts";
 import { main, say } from "../../scripts/setup/terminal.ts";
-import { droidkilnFolder } from "../setup/droidkiln-command.ts";
+import { droidkilnFolder } from "../../scripts/setup/droidkiln-command.ts";
 import { prepareStandIn, runWithStandIn } from "../stand-in/environment.ts";
 import { bundlePlugin } from "../stand-in/pulumi/plugins.ts";
 import { arm64Emulator, arm64Pulumi, arm64Root, useHostQemu } from "./root.ts";

@@ -1,14 +1,22 @@
-// `npm run test:android [-- VITEST ARGS]`: the end-to-end tests against real Android and Pulumi's
+// `npm run test:android [-- --target=NAME VITEST ARGS]`: the end-to-end tests against real Android and Pulumi's
 // official plugins. It downloads gigabytes, and uses the machine's own network.
 import { delimiter } from "node:path";
 import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
 import { pulumiFolders } from "../stand-in/pulumi/plugins.ts";
-import { droidkilnFolder } from "./droidkiln-command.ts";
+import { droidkilnFolder } from "../../scripts/setup/droidkiln-command.ts";
 import { testPackages } from "./packages.ts";
 import { withScratchState } from "./scratch.ts";
 
-await main(async (args) => {
+/** The test files of each target. With no `--target=NAME`, all run. */
+const filesOfTarget: Record<string, string[]> = {
+  "--target=qemu": ["--exclude=**/{docker,vm}-*"],
+  "--target=docker": ["/docker-"],
+  "--target=kvm-vm": ["/vm-"],
+};
+
+await main(async (given) => {
+  const args = given.flatMap((word) => filesOfTarget[word] ?? word);
   process.env.DROIDKILN_OFFICIAL_PLUGINS = "1";
   await installPackages(testPackages, say);
   const folders = [await droidkilnFolder(), ...(await pulumiFolders(say))];

@@ -7,6 +7,7 @@ import { prepareStandIn } from "../stand-in/environment.ts";
 import { standInPackages } from "../stand-in/packages.ts";
 import { buildDockerBase } from "../support/docker-base.ts";
 import { privateNetwork } from "./namespace.ts";
+import { fillNpmCache } from "./npm-cache.ts";
 import { testPackages } from "./packages.ts";
 import { withScratchState } from "./scratch.ts";
 
@@ -20,6 +21,9 @@ await main(async (args) => {
     const status = await runInForeground(["npm", "run", "lint"]);
     if (status !== 0) return status;
   }
+  const asksFor = (file: string): boolean =>
+    args.some((word) => word === "long" || `test/long/${file}`.startsWith(word));
+  if (asksFor("package.test.ts")) await fillNpmCache();
   const command = [
     ...(await privateNetwork()),
     ...scriptCommand("test/stand-in/run.ts"),

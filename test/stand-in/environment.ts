@@ -5,7 +5,7 @@ import { cachePath } from "../../scripts/setup/cache.ts";
 import { checkoutPath } from "../../scripts/setup/checkout.ts";
 import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { runInForeground, say } from "../../scripts/setup/terminal.ts";
-import { droidkilnFolder } from "../setup/droidkiln-command.ts";
+import { droidkilnFolder } from "../../scripts/setup/droidkiln-command.ts";
 import { buildIso } from "./iso/build.ts";
 import { startMirror } from "./mirror.ts";
 import { standInPackages } from "./packages.ts";

@@ -1,7 +1,7 @@
 import { mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf } from "../../schemas/errors.ts";
-import { checkoutPath } from "../../scripts/setup/checkout.ts";
+import { checkoutPath } from "./checkout.ts";
 
 /** A folder for PATH whose `droidkiln` is this checkout's. */
 export async function droidkilnFolder(): Promise<string> {

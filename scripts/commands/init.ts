@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { appendFile, mkdir, readFile, writeFile } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import { stringify } from "yaml";
+import own from "../../package.json" with { type: "json" };
+import { DroidkilnError } from "../../schemas/errors.ts";
+import { loadSpec } from "../../schemas/spec/load.ts";
+import type { Outcome } from "../cli/outcome.ts";
+
+const SPEC_FILE = "device.yaml";
+const PULUMI = "@pulumi/pulumi";
+
+function nameOf(folder: string): string {
+  const words =
+    basename(folder)
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? [];
+  return words.join("-").slice(0, 40).replace(/-$/, "") || "device";
+}
+
+function specText(name: string, system: string): string {
+  return [
+    "# yaml-language-server: $schema=node_modules/droidkiln/schemas/spec.schema.json",
+    `${stringify({ name, system })}# device: pixel_7`,
+    "# apps:",
+    "#   - build/app.apk",
+    "",
+  ].join("\n");
+}
+
+function projectText(name: string): string {
+  return [
+    stringify({ name, runtime: { name: "nodejs", options: { typescript: false } } }).trimEnd(),
+    "# The program that stack config drives. For one of your own, import from droidkiln and name it here.",
+    "main: node_modules/droidkiln/dist/program.js",
+    stringify({ config: { "droidkiln:spec": SPEC_FILE } }),
+  ].join("\n");
+}
+
+function packageText(name: string): string {
+  // The newest Pulumi needs Node 22.
+  const isOldNode = Number.parseInt(process.versions.node) < 22;
+  const pulumi = isOldNode ? own.devDependencies[PULUMI] : own.peerDependencies[PULUMI];
+  const dependencies = { [PULUMI]: pulumi, droidkiln: `^${own.version}` };
+  return `${JSON.stringify({ name, private: true, type: "module", dependencies }, null, 2)}\n`;
+}
+
+async function ignoreModules(folder: string): Promise<void> {
+  const file = join(folder, ".gitignore");
+  const text = existsSync(file) ? await readFile(file, "utf8") : "";
+  if (!text.includes("node_modules")) await appendFile(file, `${text && "\n"}node_modules/\n`);
+}
+
+/** Writes a Pulumi project around one spec. It replaces nothing. */
+export async function init(given = ".", { system }: { system: string }): Promise<Outcome> {
+  const folder = resolve(given);
+  const name = nameOf(folder);
+  loadSpec({ name, system }, folder);
+  const files: Record<string, string> = {
+    [SPEC_FILE]: specText(name, system),
+    "Pulumi.yaml": projectText(name),
+  };
+  const taken = [...Object.keys(files), "Pulumi.yml"].find((file) =>
+    existsSync(join(folder, file)),
+  );
+  if (taken) {
+    const hint = "Name another folder, as in `droidkiln init android`.";
+    throw new DroidkilnError("FILE_EXISTS", `${join(given, taken)} exists.`, hint);
+  }
+  const hasPackage = existsSync(join(folder, "package.json"));
+  if (!hasPackage) files["package.json"] = packageText(name);
+  await mkdir(folder, { recursive: true });
+  for (const [file, text] of Object.entries(files))
+    await writeFile(join(folder, file), text, { flag: "wx" });
+  await ignoreModules(folder);
+
+  const isInstalled = existsSync(join(folder, "node_modules", "droidkiln"));
+  const steps = [
+    ...(folder === process.cwd() ? [] : [`cd ${given}`]),
+    ...(isInstalled ? [] : [hasPackage ? "npm install droidkiln" : "npm install"]),
+    `pulumi up      # or, with no Pulumi account: npx droidkiln build ${SPEC_FILE}`,
+    `npx droidkiln start ${name}`,
+  ];
+  const written = Object.keys(files);
+  const text = `Wrote ${written.join(", ")}. Next:\n${steps.map((step) => `  ${step}`).join("\n")}`;
+  return { json: { folder, name, files: written }, text };
+}
