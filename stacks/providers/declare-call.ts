@@ -31,6 +31,11 @@ export function declareCall<Result>(
     // An update would run `create` again.
     { ...options, ignoreChanges: ["create", "delete", "stdin"] },
   );
+  return lastLineAsJson(stdout);
+}
+
+/** The lines before it are progress. */
+export function lastLineAsJson<Result>(stdout: pulumi.Output<string>): pulumi.Output<Result> {
   return pulumi
     .unsecret(stdout)
     .apply((text) => JSON.parse(text.split("\n").at(-1) ?? "") as Result);

@@ -15,15 +15,18 @@ const peers: Record<string, string | undefined> = {
 
 export const providerNames = ["ssh", ...Object.keys(peers)];
 
+export function requireProviderName(name: string): void {
+  if (isAbsolute(name) || providerNames.includes(name)) return;
+  throw new DroidkilnError(
+    "PROVIDER_UNKNOWN",
+    `There is no provider "${name}".${suggest(name, providerNames)}`,
+    `Use one of ${providerNames.join(", ")}.`,
+  );
+}
+
 /** Loads a provider by its name, or by the absolute path of a module that exports `definition`. */
 export async function loadProvider(name: string): Promise<ProviderDefinition> {
-  if (!isAbsolute(name) && !Object.hasOwn(peers, name)) {
-    throw new DroidkilnError(
-      "PROVIDER_UNKNOWN",
-      `There is no provider "${name}".${suggest(name, providerNames)}`,
-      `Use one of ${providerNames.join(", ")}.`,
-    );
-  }
+  requireProviderName(name);
   const file = isAbsolute(name) ? name : packagePath("dist", `${name}.js`);
   try {
     const loaded = (await import(pathToFileURL(file).href)) as { definition: ProviderDefinition };
