@@ -22,6 +22,7 @@ export interface LockRequest extends LockNeeds {
   previous?: Lock;
   /** Default: the previous lock's. */
   base?: Lock["base"];
+  baseDisk?: Lock["baseDisk"];
 }
 
 export function lockNeedsOf({ origin, contents }: LoadedSpec): LockNeeds {

@@ -41,5 +41,6 @@ export async function makeLock(request: LockRequest, store: DownloadStore): Prom
   // The SDK first: it refuses an impossible request before anything is downloaded.
   const sdk = await pinSdk(request);
   const base = sdk && (request.base ?? request.previous?.base);
-  return { version: 1, downloads: await pinAll(request, store), base, sdk };
+  const baseDisk = sdk && (request.baseDisk ?? request.previous?.baseDisk);
+  return { version: 1, downloads: await pinAll(request, store), base, baseDisk, sdk };
 }

@@ -7,6 +7,7 @@ export interface Lock {
   version: 1;
   downloads: PinnedDownload[];
   base?: PinnedBase;
+  baseDisk?: PinnedBaseDisk;
   sdk?: {
     request: SdkRequest;
     resolved: SdkLock;
@@ -38,6 +39,13 @@ export interface ApkNeeds {
  * The docker target's base image. Only `droidkiln lock --base` adds it.
  */
 export interface PinnedBase {
+  image: string;
+  digest: string;
+}
+/**
+ * The qcow2 provider's cloud image: a URL, or a path from the lock's folder. Only `droidkiln lock --base-disk` adds it.
+ */
+export interface PinnedBaseDisk {
   image: string;
   digest: string;
 }

@@ -16,6 +16,16 @@ export interface DeviceImageArgs {
   ssh?: SshArgs;
   /** For `kvm-vm` installed in place: how many devices run, their token, and their domain. */
   vm?: VmArgs;
+  /** For `kvm-vm`: `ssh` installs in place. `qcow2`, `gcp`, `aws` and `freestyle` make an image. Default: `ssh`. */
+  provider?: string;
+  /** The builder's, and a fleet's VMs'. Default: the provider's smallest that can nest and fits. */
+  machineType?: string;
+  /** The provider's own settings, such as a subnet. */
+  providerOptions?: Record<string, string>;
+  /** The builder is removed after this long, by the cloud if need be. Default: `3h`. */
+  buildDeadline?: string;
+  /** Leaves the build's last VM running until that deadline, for a look. */
+  keepBuilder?: boolean;
   /** Redirects for downloads, each `PREFIX=URL`. Those of DROIDKILN_MIRROR are added. */
   mirrors?: string[];
   /** The ids of the SDK licences that you accept, such as `android-sdk-license`. */
@@ -26,9 +36,9 @@ export interface DeviceImageArgs {
   cacheTo?: string;
   /** The longest wait for one boot, as in `90m`. Default: 10 minutes with KVM, 60 without. */
   bootTimeout?: string;
-  /** For `docker`: the image to start from. Default: the lock's, or `debian:13-slim`. */
+  /** For `docker` and VM images: the image to start from. Default: the lock's, or Debian 13. */
   base?: string;
-  /** For `docker`: any text, such as a date. A change installs the distribution's packages anew. */
+  /** For `docker` and `kvm-vm`: any text, such as a date. A change installs the distribution's packages anew. */
   refresh?: string;
   /** For `docker`: a repository to push the verified image to. Its tag defaults to the image's hash. */
   push?: string;
