@@ -8,7 +8,8 @@ import type { StageRequest } from "../schemas/stages.ts";
 import { containerCommands } from "./container/commands.ts";
 
 const [command = "", home = homeFolder()] = process.argv.slice(2);
-process.env.DROIDKILN_HOME = home;
+// A VM's home is fixed, and its commands take other arguments.
+if (command !== "vm") process.env.DROIDKILN_HOME = home;
 // The APK reader calls `new Buffer()`, and the warning would land among a stage's progress lines.
 process.noDeprecation = true;
 
@@ -19,6 +20,9 @@ function report(line: string): void {
 
 const commands: Record<string, () => Promise<void>> = {
   ...containerCommands(home, report),
+  async vm() {
+    await (await import("./vm/commands.ts")).runVmCommand(process.argv.slice(3), report);
+  },
   async stage() {
     const { runStage } = await import("./provision/stages/run-stage.ts");
     await runStage(home, (await json(process.stdin)) as StageRequest, report);
@@ -27,6 +31,12 @@ const commands: Record<string, () => Promise<void>> = {
     const { releaseOutput } = await import("./provision/store/outputs.ts");
     const { claim } = (await json(process.stdin)) as StageRequest;
     report((await releaseOutput(home, claim)) ? "removed" : "kept, because something else uses it");
+  },
+  async download() {
+    const { gatherSources } = await import("./provision/stages/sources.ts");
+    const { openDownloadStore } = await import("./provision/download-store.ts");
+    const { sources, mirrors } = (await json(process.stdin)) as StageRequest;
+    await gatherSources(sources, openDownloadStore(home, mirrors, report));
   },
   async lock() {
     const { makeLock } = await import("./provision/make-lock.ts");

@@ -15,6 +15,7 @@ export const vmPaths = {
   settings: "/etc/droidkiln/vm.json",
   /** For every device. `token.N` beside it is device N's alone. */
   token: "/etc/droidkiln/token",
+  fleetKeys: "/etc/droidkiln/fleet-keys",
 };
 
 export const VM_USER = "droidkiln";
@@ -33,6 +34,12 @@ export interface VmSettings {
   certificates?: "public" | "internal";
   /** The IPv4 address of the devices' plain HTTP ports. Default: 127.0.0.1. */
   listen?: string;
+  /** What the devices call themselves, in order. Default: device-N. */
+  names?: string[];
+  /** With `fleetKeys`: device 1's TLS port. The others follow it. Default: 6443. */
+  fleetPort?: number;
+  /** With `fleetKeys`: the IPv4 address of those ports. Default: 0.0.0.0. */
+  fleetListen?: string;
 }
 
 export interface VmArgs extends VmSettings {
@@ -40,6 +47,8 @@ export interface VmArgs extends VmSettings {
   token?: string;
   /** One for each device, in order. They win over `token`. */
   tokens?: string[];
+  /** Makes the devices a fleet's. */
+  fleetKeys?: string;
 }
 
 export interface VmFile {
@@ -50,7 +59,8 @@ export interface VmFile {
 
 export interface VmDevice {
   number: number;
-  /** On the VM. */
+  /** Where its plain HTTP server is, on the VM. */
+  address: string;
   port: number;
   /** Its HTTPS address, or else its address as the VM sees it. */
   url: string;
@@ -69,18 +79,30 @@ export const deviceHostname = (domain: string, device: number): string =>
 
 const DOMAIN = /^(?=.{1,250}$)([a-z\d]([a-z\d-]{0,61}[a-z\d])?\.)+[a-z]([a-z\d-]{0,61}[a-z\d])?$/i;
 
-const rules: Record<string, [expected: string, holds: (value: unknown) => boolean]> = {
+type Rule = [expected: string, holds: (value: unknown) => boolean];
+
+const between = (least: number, most: number): Rule => [
+  `a whole number from ${least} to ${most}`,
+  (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
+];
+const address: Rule = ["an IPv4 address", (value) => typeof value === "string" && isIPv4(value)];
+const isName = (name: unknown): boolean => typeof name === "string" && /^\w[\w.-]{0,99}$/.test(name);
+
+const rules: Record<string, Rule> = {
   version: ["1", (value) => value === 1],
-  devices: [
-    `a whole number from 1 to ${MOST_DEVICES}`,
-    (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MOST_DEVICES,
-  ],
+  devices: between(1, MOST_DEVICES),
   domain: [
     "a name such as android.example.com",
     (value) => typeof value === "string" && DOMAIN.test(value),
   ],
   certificates: ['"public" or "internal"', (value) => value === "public" || value === "internal"],
-  listen: ["an IPv4 address", (value) => typeof value === "string" && isIPv4(value)],
+  listen: address,
+  names: [
+    "a list of names made of letters, digits, dots and dashes",
+    (value) => Array.isArray(value) && value.every(isName),
+  ],
+  fleetPort: between(devicePort(MOST_DEVICES) + 1, 65536 - MOST_DEVICES),
+  fleetListen: address,
 };
 
 /** `source` says in errors where the value came from. */
@@ -94,9 +116,9 @@ export function checkVmSettings(value: unknown, source = "the VM's settings"): V
     if (!rule) throw invalid(`"${key}" is unknown.${suggest(key, Object.keys(rules))}`);
     if (given !== undefined && !rule[1](given)) throw invalid(`${key} must be ${rule[0]}.`);
   }
-  const { devices, domain, certificates, listen } = value as VmSettings;
+  const { devices, domain, certificates, listen, names, fleetPort, fleetListen } = value as VmSettings;
   if (certificates && !domain) throw invalid("certificates needs a domain.");
-  return { devices, domain: domain?.toLowerCase(), certificates, listen };
+  return { devices, domain: domain?.toLowerCase(), certificates, listen, names, fleetPort, fleetListen };
 }
 
 function tokenFile(path: string, token: string): VmFile {
@@ -110,11 +132,13 @@ function tokenFile(path: string, token: string): VmFile {
 }
 
 /** What cloud-init, or anything else, writes to give a new VM its settings. */
-export function vmFiles({ token, tokens = [], ...settings }: VmArgs = {}): VmFile[] {
+export function vmFiles(args: VmArgs = {}): VmFile[] {
+  const { token, tokens = [], fleetKeys, ...settings } = args;
   const content = `${JSON.stringify({ version: 1, ...checkVmSettings(settings) })}\n`;
   return [
     { path: vmPaths.settings, content, mode: "0644" },
     ...(token === undefined ? [] : [tokenFile(vmPaths.token, token)]),
     ...tokens.map((own, index) => tokenFile(`${vmPaths.token}.${index + 1}`, own)),
+    ...(fleetKeys ? [{ path: vmPaths.fleetKeys, content: fleetKeys, mode: "0600" } as const] : []),
   ];
 }

@@ -1,18 +1,21 @@
 import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { SshConnection } from "../targets/build-host.ts";
+import { join } from "shlex";
+import { packagePath } from "../../schemas/package-root.ts";
+import type { CommandLines, FollowRequest, SshConnection } from "../targets/build-host.ts";
 
 export type StepResource = command.local.Command | command.remote.Command;
 
-export interface StepCommand {
-  create: string;
-  delete: string;
-  /** Goes to both on stdin. It is a secret, because a mirror's URL may hold a password. */
+export interface StepCommand extends CommandLines {
+  /** Goes to each line on stdin. It is a secret, because it may hold a token or a mirror's password. */
   request: unknown;
   connection?: SshConnection;
   /** Its work is done. Changes that no key covers, such as a mirror or an upgrade, then leave it alone. */
   settled: boolean;
 }
+
+/** The provider's own limit is spent in 11 s, which a passing fault of the network can outlast. */
+const DIAL_ERROR_LIMIT = 30;
 
 /**
  * The only place that declares `@pulumi/command` resources. A step that must run again gets a new
@@ -23,16 +26,28 @@ export function declareCommand(
   step: StepCommand,
   options: pulumi.CustomResourceOptions,
 ): StepResource {
-  const { connection, settled } = step;
+  const { connection, settled, follow, request } = step;
   const args = {
     create: step.create,
     delete: step.delete,
-    stdin: pulumi.secret(JSON.stringify(step.request)),
+    stdin: pulumi.secret(JSON.stringify(request)),
     // Otherwise long output would break the delete with "argument list too long".
     addPreviousOutputInEnv: false,
   };
   const merged = { ...options, ignoreChanges: settled ? ["create", "delete", "stdin"] : [] };
-  return connection
-    ? new command.remote.Command(name, { ...args, connection }, merged)
-    : new command.local.Command(name, args, merged);
+  if (!connection) return new command.local.Command(name, args, merged);
+  if (!follow) return new command.remote.Command(name, { ...args, connection }, merged);
+
+  const patient = { ...connection, dialErrorLimit: DIAL_ERROR_LIMIT };
+  const start = new command.remote.Command(
+    `${name}-start`,
+    { ...args, connection: patient },
+    merged,
+  );
+  const follower = {
+    create: `exec ${join([process.execPath, packagePath("dist", "follow.js")])}`,
+    request: { connection, words: follow, request } satisfies FollowRequest,
+    settled,
+  };
+  return declareCommand(name, follower, { ...options, dependsOn: start });
 }

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Display } from "../../schemas/generated/manifest.ts";
+import type { StageInputs } from "../../schemas/stages.ts";
 import { displayPackages } from "../../schemas/system-packages.ts";
 import { Stage, type Builder } from "./stage.ts";
 
@@ -10,6 +11,10 @@ export interface DisplayStackArgs {
   display?: Display;
 }
 
+export function displayInputs(display: Display, hasSystem: boolean): StageInputs["display-stack"] {
+  return { display, packages: hasSystem && display === "viewer" ? displayPackages : undefined };
+}
+
 /** How a device's screen reaches a browser. */
 export class DisplayStack extends Stage<"display-stack"> {
   constructor(
@@ -18,8 +23,7 @@ export class DisplayStack extends Stage<"display-stack"> {
     options?: pulumi.ComponentResourceOptions,
   ) {
     const after = builder.system ? [builder.system] : [];
-    const packages = builder.system && display === "viewer" ? displayPackages : undefined;
-    const inputs = { display, packages };
+    const inputs = displayInputs(display, builder.system !== undefined);
     super("DisplayStack", name, { kind: "display-stack", inputs, builder, after }, options);
   }
 }

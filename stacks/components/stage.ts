@@ -13,6 +13,7 @@ import {
   type StageKind,
   type StageRequest,
 } from "../../schemas/stages.ts";
+import type { VmFile } from "../../schemas/vm.ts";
 import type { BuildHost } from "../targets/build-host.ts";
 import { visibleError } from "../visible-error.ts";
 import { declareCommand, type StepResource } from "./commands.ts";
@@ -20,9 +21,9 @@ import { rerunReason } from "./rerun-reason.ts";
 
 /** What all stages of one build share. None of it enters a key. */
 export interface Builder {
-  /** Where the stages run: `new LocalHost()`, `new SshHost({ host })` or `new DockerHost()`. */
+  /** Where the stages run: `new LocalHost()`, `new SshHost({ host })`, `new DockerHost()` or `new VmHost()`. */
   host: BuildHost;
-  /** On a `DockerHost`, what the stages run on. */
+  /** On a `DockerHost` or a `VmHost`, what the stages run on. */
   system?: Stage<"system-packages">;
   /** On a `DockerHost`, gives containers no /dev/kvm. For a machine with acceleration off. */
   withoutKvm?: boolean;
@@ -40,6 +41,7 @@ export interface StagePlan<K extends StageKind> {
   /** These run first too, but do not enter the key. */
   waitFor?: Stage[];
   sources?: SourceLocations;
+  vmFiles?: VmFile[];
   /** Default: a folder under stages/. */
   output?: string;
 }
@@ -92,7 +94,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
 
   async #declare(
     name: string,
-    { builder, after = [], waitFor = [], sources = {} }: StagePlan<K>,
+    { builder, after = [], waitFor = [], sources = {}, vmFiles }: StagePlan<K>,
     { stage, output, owner }: { stage: StageDefinition; output: string; owner: string },
     { home, complete, claims }: Inspection,
   ): Promise<StepResource> {
@@ -122,6 +124,8 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       bootTimeoutMs,
       systemKey: system?.key,
       withoutKvm,
+      throwaway: host.throwaway,
+      vmFiles,
     };
     const before = new Set([...after, ...waitFor, ...(system ? [system] : [])]);
     const dependsOn = await Promise.all([...before].map((earlier) => earlier.#command));

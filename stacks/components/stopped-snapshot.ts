@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import type * as pulumi from "@pulumi/pulumi";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
-import { packagePath } from "../../schemas/package-root.ts";
-import { imageId, type SourceLocations } from "../../schemas/stages.ts";
+import { imageId, type SourceLocations, type StageInputs } from "../../schemas/stages.ts";
+import { runtimeName, SERVER_BUNDLE } from "../targets/build-host.ts";
 import type { Customization } from "./customization.ts";
 import type { DisplayStack } from "./display-stack.ts";
 import { Stage } from "./stage.ts";
@@ -15,15 +15,19 @@ export interface StoppedSnapshotArgs {
   display: DisplayStack;
   /** The start of the image's id. */
   imageName: string;
-  /** `docker` needs a `DockerHost`. Default: `qemu`. */
+  /** `docker` needs a `DockerHost`, and `kvm-vm` a `VmHost`. Default: `qemu`. */
   target?: TargetName;
 }
 
-/** An OCI image holds the device server, so a new droidkiln captures it again. */
-function serverSource(): { server: string; sources: SourceLocations } {
-  const path = packagePath("dist", "server.mjs");
-  const server = sha256OfFile(path);
-  return { server, sources: { [server]: { path, name: "server.mjs", size: statSync(path).size } } };
+/** An OCI or machine image holds the device server, so a new droidkiln captures it again. */
+export function snapshotInputs(name: string, target: TargetName): StageInputs["snapshot"] {
+  if (target === "qemu") return { name, target };
+  return { name, target, software: { server: sha256OfFile(SERVER_BUNDLE), runtime: runtimeName() } };
+}
+
+function serverSource(sha256 = ""): SourceLocations {
+  const { size } = statSync(SERVER_BUNDLE);
+  return { [sha256]: { path: SERVER_BUNDLE, name: "server.mjs", size } };
 }
 
 /** Proves that no engine runs the machine, and captures it with its manifest. */
@@ -34,9 +38,8 @@ export class StoppedSnapshot extends Stage<"snapshot"> {
   constructor(name: string, args: StoppedSnapshotArgs, options?: pulumi.ComponentResourceOptions) {
     const { customization, display, imageName, target = "qemu" } = args;
     const { builder } = customization;
-    const { server, sources } = target === "docker" ? serverSource() : {};
-    const software = server ? { server, runtime: builder.host.runtimeName } : undefined;
-    const inputs = { name: imageName, target, software };
+    const inputs = snapshotInputs(imageName, target);
+    const sources = target === "docker" ? serverSource(inputs.software?.server) : undefined;
     super(
       "StoppedSnapshot",
       name,

@@ -7,6 +7,7 @@ import type { Inspection, InspectionRequest, SourceLocations } from "../../schem
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 
 export const RUNTIME_BUNDLE = packagePath("dist", "runtime.mjs");
+export const SERVER_BUNDLE = packagePath("dist", "server.mjs");
 
 /** How `@pulumi/command` reaches a host. Without one, commands run on this machine. */
 export interface SshConnection {
@@ -20,10 +21,27 @@ export interface SshConnection {
   agentSocketPath?: string;
 }
 
+export interface CommandLines {
+  create: string;
+  delete?: string;
+  /** `create` only starts the stage. These words, run as root on the host, follow it to its end. */
+  follow?: string[];
+}
+
+export interface FollowRequest {
+  connection: SshConnection;
+  words: string[];
+  request: unknown;
+}
+
+/** Named by its content, so that an old stage can still be released after an upgrade. */
+export const runtimeName = (): string => `${sha256OfFile(RUNTIME_BUNDLE).slice(0, 16)}.mjs`;
+
 /** Where stages run. */
 export abstract class BuildHost {
-  /** Named by its content, so that an old stage can still be released after an upgrade. */
-  readonly runtimeName = `${sha256OfFile(RUNTIME_BUNDLE).slice(0, 16)}.mjs`;
+  readonly runtimeName = runtimeName();
+  /** Set for a VM that exists only for this build. */
+  readonly throwaway?: boolean;
   /** Set for a host that is reached over SSH. */
   connection?: SshConnection;
   /** Chooses among the runtime's ways to run a stage. */
@@ -47,7 +65,7 @@ export abstract class BuildHost {
   abstract sendSources(sources: SourceLocations, uploadFolder: string): Promise<SourceLocations>;
 
   /** Shell lines that run a stage and release it. Each reads its request from stdin. */
-  commandLines(home: string): { create: string; delete: string } {
+  commandLines(home: string): CommandLines {
     const runtime = this.runtimePath(home);
     // With exec, a cancelled step ends the runtime itself, and so its engine.
     const run = (command: string): string =>

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import { checkVmSettings, vmPaths, type VmFile, type VmSettings } from "../../schemas/vm.ts";
+import { namesIn, remove } from "../host/files.ts";
+import { readIfPresent } from "../server/state-files.ts";
+import { newSecret, readToken, writeToken } from "../server/token.ts";
+import { hostPaths } from "./layout.ts";
+
+export async function readSettings(): Promise<VmSettings> {
+  const stored = await readIfPresent(vmPaths.settings).catch((error: unknown) => {
+    const message = `${vmPaths.settings} cannot be read: ${messageOf(error)}`;
+    throw new DroidkilnError("VM_SETTINGS", message, "Correct it, or delete it for the defaults.");
+  });
+  return checkVmSettings(stored === undefined ? {} : stored, vmPaths.settings);
+}
+
+export const deviceNumbers = ({ devices = 1 }: VmSettings): number[] =>
+  Array.from({ length: devices }, (_, index) => index + 1);
+
+/** A supplied token, or else one that is made once, and so outlasts restarts. */
+export async function tokenOf(device: number): Promise<string> {
+  const made = join(hostPaths.madeTokens, String(device));
+  const file = [`${vmPaths.token}.${device}`, vmPaths.token, made].find(existsSync);
+  if (file) return readToken(file);
+  const token = newSecret();
+  await mkdir(hostPaths.madeTokens, { recursive: true, mode: 0o700 });
+  await writeToken(made, token);
+  return token;
+}
+
+export async function readFleetKeys(): Promise<string | undefined> {
+  return existsSync(vmPaths.fleetKeys) ? readFile(vmPaths.fleetKeys, "utf8") : undefined;
+}
+
+/** Replaces the settings and all supplied secrets. */
+export async function writeVmFiles(files: VmFile[]): Promise<void> {
+  await mkdir(vmPaths.config, { recursive: true });
+  for (const { path, content, mode } of files) {
+    await remove(`${path}.new`);
+    await writeFile(`${path}.new`, content, { mode });
+    await rename(`${path}.new`, path);
+  }
+  for (const name of await namesIn(vmPaths.config)) {
+    const path = join(vmPaths.config, name);
+    const isSecret = path.replace(/\.\d+$/, "") === vmPaths.token || path === vmPaths.fleetKeys;
+    if (isSecret && !files.some((file) => file.path === path)) await remove(path);
+  }
+}

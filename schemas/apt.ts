@@ -1,0 +1,75 @@
+import { DroidkilnError, messageOf } from "./errors.ts";
+import { applyMirrors, withoutSecrets, type Mirror } from "./mirrors.ts";
+
+/** Runs a command as root on a Debian host, which may have no Node yet. */
+export type RootExec = (words: string[], stdin?: string) => Promise<string>;
+
+/** Holds the redirected sources, the indexes and the packages. It is gone afterwards. */
+const SCRATCH = "/var/cache/droidkiln-apt";
+const URL_PATTERN = /\bhttps?:\/\/\S+/g;
+
+export function redirectSources(sources: string, mirrors: Mirror[]): string {
+  return sources.replace(URL_PATTERN, (url) => applyMirrors(url.replace(/\/?$/, "/"), mirrors));
+}
+
+async function copySources(exec: RootExec, mirrors: Mirror[]): Promise<void> {
+  const pattern = String.raw`/etc/apt/\(sources\.list\|sources\.list\.d/.*\.\(list\|sources\)\)`;
+  const files = (await exec(["find", "/etc/apt", "-regex", pattern])).split("\n").filter(Boolean);
+  for (const [index, file] of files.entries()) {
+    const copy = `${SCRATCH}/sources/${index}.${file.endsWith(".list") ? "list" : "sources"}`;
+    await exec(["dd", `of=${copy}`], redirectSources(await exec(["cat", file]), mirrors));
+  }
+}
+
+/**
+ * Adds packages, and with `upgrade` brings the system up to date. Without it nothing is removed, and
+ * only what the new ones need is changed. No mirror's address or password stays behind.
+ */
+export async function installPackages(
+  exec: RootExec,
+  packages: string[],
+  mirrors: Mirror[],
+  { upgrade = true } = {},
+): Promise<void> {
+  const settings = [
+    "Dir::Etc::SourceList=/dev/null",
+    `Dir::Etc::SourceParts=${SCRATCH}/sources`,
+    `Dir::State::Lists=${SCRATCH}/lists`,
+    `Dir::Cache=${SCRATCH}/cache`,
+    "Acquire::Retries=3",
+    "Acquire::Languages=none",
+    "APT::Update::Error-Mode=any",
+    "Dpkg::Use-Pty=0",
+    "Dpkg::Options::=--force-confold",
+    // A new VM may be in the middle of its own upgrade.
+    "DPkg::Lock::Timeout=600",
+  ];
+  const aptGet = ["env", "DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_MODE=l", "apt-get", "--yes", "--quiet"];
+  aptGet.push(...settings.flatMap((setting) => ["--option", setting]));
+  const verb = upgrade ? ["upgrade", "--with-new-pkgs"] : ["install", "--no-upgrade", "--no-remove"];
+  try {
+    const folders = ["lists/partial", "cache/archives/partial"];
+    await exec(["install", "-d", "-m", "755", SCRATCH]);
+    await exec(["install", "-d", "-m", "700", `${SCRATCH}/sources`]);
+    await exec(["mkdir", "-p", ...folders.map((folder) => `${SCRATCH}/${folder}`)]);
+    await copySources(exec, mirrors);
+    await exec([...aptGet, "update"]);
+    await exec([...aptGet, ...verb, "--no-install-recommends", ...packages]);
+    await exec(["rm", "-r", SCRATCH]);
+  } catch (error) {
+    await exec(["rm", "-rf", SCRATCH]).catch(() => undefined);
+    const cause = messageOf(error).replace(/^docker exec failed: /, "");
+    throw new DroidkilnError(
+      "PACKAGES_FAILED",
+      `apt failed: ${cause.replace(URL_PATTERN, withoutSecrets)}`,
+      "The base must be Debian 13 or like it, and reach its apt sources. `--mirror PREFIX=URL` redirects those.",
+    );
+  }
+}
+
+/** The version of each installed package. */
+export async function installedPackages(exec: RootExec): Promise<Record<string, string>> {
+  const listing = await exec(["dpkg-query", "-Wf", "${db:Status-Status} ${Package} ${Version}\n"]);
+  const rows = [...listing.matchAll(/^installed (\S+) (\S+)$/gm)];
+  return Object.fromEntries(rows.map(([, name = "", version = ""]) => [name, version]));
+}

@@ -1,0 +1,35 @@
+import * as pulumi from "@pulumi/pulumi";
+import { requireReference } from "../schemas/docker.ts";
+import type { TargetName } from "../schemas/generated/manifest.ts";
+import { mirrorsFromEnvironment, parseMirror, type Mirror } from "../schemas/mirrors.ts";
+import { parseDuration } from "../schemas/sizes.ts";
+import { loadSpec, type LoadedSpec } from "../schemas/spec/load.ts";
+import { chooseTarget } from "../schemas/targets.ts";
+import { vmFiles } from "../schemas/vm.ts";
+import type { DeviceImageArgs } from "./components/device-image-args.ts";
+import { planImage, type ImagePlan } from "./plan.ts";
+
+export interface ImageArgs {
+  spec: LoadedSpec;
+  target: TargetName;
+  mirrors: Mirror[];
+  bootTimeoutMs?: number;
+  /** It may download a missing lock, so it waits until all else is checked. */
+  makePlan: (dryRun: boolean) => ImagePlan;
+}
+
+/** Checks all that can be checked with no host. */
+export function readImageArgs(args: DeviceImageArgs): ImageArgs {
+  const mirrors = [...(args.mirrors ?? []).map(parseMirror), ...mirrorsFromEnvironment()];
+  const bootTimeoutMs =
+    args.bootTimeout === undefined ? undefined : parseDuration(args.bootTimeout);
+  const spec = loadSpec(args.spec, pulumi.runtime.getRootDirectory() || ".");
+  const target = chooseTarget(spec, args);
+  if (args.push) requireReference(args.push, "push");
+  vmFiles(args.vm);
+  const { acceptLicenses } = args;
+  const base = target === "docker" ? args.base : undefined;
+  const makePlan = (dryRun: boolean): ImagePlan =>
+    planImage(spec, { mirrors, acceptLicenses, base, dryRun });
+  return { spec, target, mirrors, bootTimeoutMs, makePlan };
+}

@@ -1,0 +1,61 @@
+// What is asked of a VM outside any stage. Each call needs root there, or passwordless sudo.
+import { randomBytes } from "node:crypto";
+import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import type { Manifest } from "../../schemas/generated/manifest.ts";
+import { vmFiles, vmPaths, type CaptureKind, type VmArgs, type VmDevice } from "../../schemas/vm.ts";
+import type { ExecOptions } from "./exec.ts";
+import { rootShell } from "./root-shell.ts";
+import { resolveSsh, type SshArgs } from "./ssh-settings.ts";
+
+/** The VM has deadlines of its own, which come first. */
+const TIMEOUT_MS = 2 * 3600_000;
+
+/** Returns the last line, since a login shell may print its own first. */
+async function call(ssh: SshArgs, args: string[], options?: ExecOptions): Promise<string> {
+  const words = ["node", vmPaths.runtime, "vm", ...args];
+  try {
+    const { exec } = rootShell(resolveSsh(ssh));
+    const output = await exec(words, { timeoutMs: TIMEOUT_MS, ...options });
+    return output.trim().split("\n").at(-1) ?? "";
+  } catch (error) {
+    if (codeOf(error) !== "HOST_COMMAND_FAILED") throw error;
+    const hint = "It must be a kvm-vm machine, and the user root or one with passwordless sudo.";
+    throw new DroidkilnError("VM_UNAVAILABLE", `${ssh.host}: ${messageOf(error)}`, hint);
+  }
+}
+
+/**
+ * Stops a builder's devices, proves that no emulator lives, and scrubs it. Nobody can log in
+ * afterwards. A `first-boot` image keeps the stages, and starts no device.
+ */
+export async function prepareCapture(ssh: SshArgs, { kind }: { kind: CaptureKind }): Promise<void> {
+  await call(ssh, ["prepare-capture", kind]);
+}
+
+/** Gives a machine that resumed from a capture an identity of its own, and starts its devices. */
+export async function resumeVm(ssh: SshArgs): Promise<void> {
+  await call(ssh, ["renew"], { stdin: randomBytes(64).toString("hex") });
+}
+
+export interface VerifyVmOptions {
+  resumed?: boolean;
+  /** The longest wait for the devices. */
+  timeoutMs?: number;
+}
+
+/** Checks a VM that was just made from a captured image, and returns that image's manifest. */
+export async function verifyFreshVm(ssh: SshArgs, options: VerifyVmOptions = {}): Promise<Manifest> {
+  if (options.resumed) await resumeVm(ssh);
+  const stdin = JSON.stringify({ timeoutMs: options.timeoutMs });
+  return JSON.parse(await call(ssh, ["verify"], { stdin })) as Manifest;
+}
+
+export async function listVmDevices(ssh: SshArgs): Promise<VmDevice[]> {
+  return JSON.parse(await call(ssh, ["devices", "--json"])) as VmDevice[];
+}
+
+/** Replaces a VM's settings and tokens, restarts its devices, and waits until they are ready. */
+export async function configureVm(ssh: SshArgs, args: VmArgs): Promise<VmDevice[]> {
+  await call(ssh, ["configure"], { stdin: JSON.stringify(vmFiles(args)) });
+  return listVmDevices(ssh);
+}
