@@ -25,7 +25,9 @@ const commands: Record<string, () => Promise<void>> = {
   },
   async stage() {
     const { runStage } = await import("./provision/stages/run-stage.ts");
-    await runStage(home, (await json(process.stdin)) as StageRequest, report);
+    const { withSharedCache } = await import("./provision/cache/share.ts");
+    const request = (await json(process.stdin)) as StageRequest;
+    await withSharedCache({ home, request, report }, () => runStage(home, request, report));
   },
   async release() {
     const { releaseOutput } = await import("./provision/store/outputs.ts");

@@ -44,9 +44,18 @@ export async function installPackages(
     // A new VM may be in the middle of its own upgrade.
     "DPkg::Lock::Timeout=600",
   ];
-  const aptGet = ["env", "DEBIAN_FRONTEND=noninteractive", "NEEDRESTART_MODE=l", "apt-get", "--yes", "--quiet"];
+  const aptGet = [
+    "env",
+    "DEBIAN_FRONTEND=noninteractive",
+    "NEEDRESTART_MODE=l",
+    "apt-get",
+    "--yes",
+    "--quiet",
+  ];
   aptGet.push(...settings.flatMap((setting) => ["--option", setting]));
-  const verb = upgrade ? ["upgrade", "--with-new-pkgs"] : ["install", "--no-upgrade", "--no-remove"];
+  const verb = upgrade
+    ? ["upgrade", "--with-new-pkgs"]
+    : ["install", "--no-upgrade", "--no-remove"];
   try {
     const folders = ["lists/partial", "cache/archives/partial"];
     await exec(["install", "-d", "-m", "755", SCRATCH]);

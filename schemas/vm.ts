@@ -86,7 +86,8 @@ const between = (least: number, most: number): Rule => [
   (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
 ];
 const address: Rule = ["an IPv4 address", (value) => typeof value === "string" && isIPv4(value)];
-const isName = (name: unknown): boolean => typeof name === "string" && /^\w[\w.-]{0,99}$/.test(name);
+const isName = (name: unknown): boolean =>
+  typeof name === "string" && /^\w[\w.-]{0,99}$/.test(name);
 
 const rules: Record<string, Rule> = {
   version: ["1", (value) => value === 1],
@@ -116,9 +117,18 @@ export function checkVmSettings(value: unknown, source = "the VM's settings"): V
     if (!rule) throw invalid(`"${key}" is unknown.${suggest(key, Object.keys(rules))}`);
     if (given !== undefined && !rule[1](given)) throw invalid(`${key} must be ${rule[0]}.`);
   }
-  const { devices, domain, certificates, listen, names, fleetPort, fleetListen } = value as VmSettings;
+  const { devices, domain, certificates, listen, names, fleetPort, fleetListen } =
+    value as VmSettings;
   if (certificates && !domain) throw invalid("certificates needs a domain.");
-  return { devices, domain: domain?.toLowerCase(), certificates, listen, names, fleetPort, fleetListen };
+  return {
+    devices,
+    domain: domain?.toLowerCase(),
+    certificates,
+    listen,
+    names,
+    fleetPort,
+    fleetListen,
+  };
 }
 
 function tokenFile(path: string, token: string): VmFile {

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { parseCacheSettings, type CacheSettings } from "../schemas/cache.ts";
 import { requireReference } from "../schemas/docker.ts";
 import type { TargetName } from "../schemas/generated/manifest.ts";
 import { mirrorsFromEnvironment, parseMirror, type Mirror } from "../schemas/mirrors.ts";
@@ -14,6 +15,7 @@ export interface ImageArgs {
   target: TargetName;
   mirrors: Mirror[];
   bootTimeoutMs?: number;
+  cache?: CacheSettings;
   /** It may download a missing lock, so it waits until all else is checked. */
   makePlan: (dryRun: boolean) => ImagePlan;
 }
@@ -23,7 +25,9 @@ export function readImageArgs(args: DeviceImageArgs): ImageArgs {
   const mirrors = [...(args.mirrors ?? []).map(parseMirror), ...mirrorsFromEnvironment()];
   const bootTimeoutMs =
     args.bootTimeout === undefined ? undefined : parseDuration(args.bootTimeout);
-  const spec = loadSpec(args.spec, pulumi.runtime.getRootDirectory() || ".");
+  const root = pulumi.runtime.getRootDirectory() || ".";
+  const cache = parseCacheSettings(args, root);
+  const spec = loadSpec(args.spec, root);
   const target = chooseTarget(spec, args);
   if (args.push) requireReference(args.push, "push");
   vmFiles(args.vm);
@@ -31,5 +35,5 @@ export function readImageArgs(args: DeviceImageArgs): ImageArgs {
   const base = target === "docker" ? args.base : undefined;
   const makePlan = (dryRun: boolean): ImagePlan =>
     planImage(spec, { mirrors, acceptLicenses, base, dryRun });
-  return { spec, target, mirrors, bootTimeoutMs, makePlan };
+  return { spec, target, mirrors, bootTimeoutMs, cache, makePlan };
 }

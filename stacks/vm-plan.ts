@@ -24,7 +24,11 @@ export function planVm(args: DeviceImageArgs, dryRun = pulumi.runtime.isDryRun()
   const plan = makePlan(dryRun);
   const { name, machine, display } = spec;
   const keys: VmPlan["keys"] = {};
-  const add = <K extends StageKind>(kind: K, inputs: StageInputs[K], after: StageKind[]): string => {
+  const add = <K extends StageKind>(
+    kind: K,
+    inputs: StageInputs[K],
+    after: StageKind[],
+  ): string => {
     const needs = Object.fromEntries(after.map((earlier) => [earlier, keys[earlier]]));
     return (keys[kind] = stageKey({ kind, inputs, needs }));
   };

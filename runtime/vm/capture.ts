@@ -36,13 +36,18 @@ async function regularFilesAt(path: string): Promise<string[]> {
 /** A disk image also holds the blocks of deleted files, so secrets are overwritten. Folders stay. */
 async function shred(paths: string[]): Promise<void> {
   const files = (await Promise.all(paths.map(regularFilesAt))).flat();
-  if (files.length > 0) await run("shred", ["-n", "0", "--zero", "--remove=unlink", "--", ...files], SLOW);
+  if (files.length > 0)
+    await run("shred", ["-n", "0", "--zero", "--remove=unlink", "--", ...files], SLOW);
 }
 
 async function requireCapturable(kind: CaptureKind): Promise<void> {
   if (!existsSync(hostPaths.throwaway)) {
     const hint = "Build with a provider that makes a VM of its own, such as qcow2.";
-    throw new DroidkilnError("NOT_A_BUILDER", "This machine is not a builder, so it is never scrubbed.", hint);
+    throw new DroidkilnError(
+      "NOT_A_BUILDER",
+      "This machine is not a builder, so it is never scrubbed.",
+      hint,
+    );
   }
   const installed = (await readInstalled()) !== undefined;
   if (installed !== (kind === "final")) {
@@ -65,7 +70,8 @@ async function removeBuildFiles(kind: CaptureKind): Promise<void> {
     if (!kept.includes(name)) await remove(join(vmPaths.home, name));
   const links = [vmPaths.runtime, vmPaths.server].filter(existsSync);
   const used = await Promise.all(links.map((link) => realpath(link)));
-  for (const bundle of await pathsIn(hostPaths.bundles)) if (!used.includes(bundle)) await remove(bundle);
+  for (const bundle of await pathsIn(hostPaths.bundles))
+    if (!used.includes(bundle)) await remove(bundle);
   for (const folder of [hostPaths.jobs, hostPaths.devices]) await remove(folder);
 }
 
@@ -74,7 +80,13 @@ async function removeSecrets(): Promise<void> {
   const logins = homes.flatMap((home) => [".ssh", ".bash_history"].map((name) => join(home, name)));
   // It would write a new seed at shutdown.
   await stopUnits("systemd-random-seed.service");
-  await shred([vmPaths.config, hostPaths.https, ...OWN_STATE, ...logins, ...(await hostKeyFiles())]);
+  await shred([
+    vmPaths.config,
+    hostPaths.https,
+    ...OWN_STATE,
+    ...logins,
+    ...(await hostKeyFiles()),
+  ]);
   const cloudInit = ["instance", "instances"].map((name) => `/var/lib/cloud/${name}`);
   for (const path of [vmPaths.config, hostPaths.https, ...cloudInit]) await remove(path);
   // An empty one is filled at boot. D-Bus's copy, unless it is a link, would be what fills it.
@@ -84,7 +96,8 @@ async function removeSecrets(): Promise<void> {
 
 async function removeLogs(): Promise<void> {
   // The journal stays in memory from here on, so not even the shutdown writes to the disk.
-  for (const step of ["--relinquish-var", "--rotate", "--vacuum-time=1us"]) await run("journalctl", [step]);
+  for (const step of ["--relinquish-var", "--rotate", "--vacuum-time=1us"])
+    await run("journalctl", [step]);
   for (const folder of await pathsIn("/var/log/journal")) await remove(folder);
   for (const file of await regularFilesAt("/var/log")) await truncate(file);
 }

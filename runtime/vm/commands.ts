@@ -45,7 +45,8 @@ const forPeople: Commands = {
     console.log(await linkTo(device, args.includes("--view-only")));
   },
   apply: () => applySettings(),
-  renew: async () => renewIdentity(process.stdin.isTTY ? Buffer.alloc(0) : await buffer(process.stdin)),
+  renew: async () =>
+    renewIdentity(process.stdin.isTTY ? Buffer.alloc(0) : await buffer(process.stdin)),
 };
 
 const forBuilds: Commands = {

@@ -66,7 +66,8 @@ export async function converge(): Promise<void> {
   const owner = await idsOf(VM_USER);
   const devices = deviceNumbers(settings);
   const unchanged: number[] = [];
-  for (const device of devices) if (!(await layOut(settings, device, owner))) unchanged.push(device);
+  for (const device of devices)
+    if (!(await layOut(settings, device, owner))) unchanged.push(device);
   const sameSites = settings.domain && !(await update(hostPaths.caddyfile, caddyfileOf(settings)));
 
   const unitsOf = (device: number | "*"): string[] =>

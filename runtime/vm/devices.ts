@@ -17,7 +17,9 @@ export async function listDevices(): Promise<VmDevice[]> {
   return Promise.all(deviceNumbers(settings).map(describe));
 }
 
-export async function findDevice(given = "1"): Promise<Required<Pick<Endpoint, "url" | "token">> & { base: string }> {
+export async function findDevice(
+  given = "1",
+): Promise<Required<Pick<Endpoint, "url" | "token">> & { base: string }> {
   const settings = await readSettings();
   const device = deviceNumbers(settings).find((number) => String(number) === given);
   if (device === undefined) {

@@ -35,7 +35,8 @@ const isOurs = async (file: string): Promise<boolean> =>
 async function requireOwnNames(names: string[]): Promise<void> {
   for (const file of names.map((name) => join(hostPaths.units, name))) {
     if (!existsSync(file) || (await isOurs(file))) continue;
-    const hint = "Rename that unit. Change ours with `systemctl edit`, which leaves its file alone.";
+    const hint =
+      "Rename that unit. Change ours with `systemctl edit`, which leaves its file alone.";
     throw new DroidkilnError("UNIT_IN_THE_WAY", `${file} is not droidkiln's, or is masked.`, hint);
   }
 }
@@ -80,7 +81,12 @@ export async function install(
     report(`stopping the devices of ${before.image}`);
     await stopUnits(...TARGET_UNITS);
   }
-  const installed: Installed = { version: 1, token: claim.token, image, builtAt: manifest.createdAt };
+  const installed: Installed = {
+    version: 1,
+    token: claim.token,
+    image,
+    builtAt: manifest.createdAt,
+  };
   await writeJson(hostPaths.installed, installed);
   await relink(folder, vmPaths.image);
   await relink(thisRuntime(), vmPaths.runtime);

@@ -31,7 +31,8 @@ export function filesOf({ output, token }: Job): Record<"request" | "log" | "sta
 }
 
 const latestFileOf = ({ output }: Job): string => join(hostPaths.jobs, `${basename(output)}.json`);
-const isRunning = async (job: Job): Promise<boolean> => (await liveUnits(jobUnitOf(job))).length > 0;
+const isRunning = async (job: Job): Promise<boolean> =>
+  (await liveUnits(jobUnitOf(job))).length > 0;
 
 /** Returns the job to follow: the request's own, or an earlier one that still works on its output. */
 export async function startJob(request: StageRequest): Promise<Job> {

@@ -61,6 +61,7 @@ async function awaitNamespace(pasta: number): Promise<number> {
 export async function fence(pasta: number): Promise<number> {
   const inside = await awaitNamespace(pasta);
   const prohibit = ["--target", String(inside), "--net", "ip", "route", "replace", "prohibit"];
-  for (const destination of forbiddenDestinations()) await run("nsenter", [...prohibit, destination]);
+  for (const destination of forbiddenDestinations())
+    await run("nsenter", [...prohibit, destination]);
   return inside;
 }

@@ -55,7 +55,9 @@ export async function awaitDevices(timeoutMs = START_SECONDS * 1000): Promise<vo
         Number(NRestarts) - Number(atFirst[index]?.NRestarts) >= MOST_RESTARTS,
     );
     if (failing) throw await failureOf(failing.Id, "DEVICE_FAILED", "does not start");
-    waitingFor = states.find(({ Id, ActiveState }) => needed.includes(Id) && ActiveState !== "active")?.Id;
+    waitingFor = states.find(
+      ({ Id, ActiveState }) => needed.includes(Id) && ActiveState !== "active",
+    )?.Id;
     return waitingFor === undefined;
   };
   if (await pollUntil(areReady, timeoutMs)) return;

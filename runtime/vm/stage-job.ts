@@ -42,7 +42,7 @@ export async function inSandbox(
   const unit = job.map((name) => `--unit=${name.replace(".service", `-${command}`)}`);
   const words = ["systemd-run", "--quiet", "--pipe", "--collect", ...unit, ...flags];
   const runtime = [process.execPath, thisRuntime(), command, vmPaths.home];
-  await runStreaming([...words, ...runtime], JSON.stringify({ ...request, vmFiles: [] }), report);
+  await runStreaming([...words, ...runtime], JSON.stringify({ ...request, vmFiles: [], cache: undefined }), report);
 }
 
 /** Does root's part, and then has the stage recorded like any other. */
@@ -116,6 +116,7 @@ export async function runStageJob<K extends StageKind>(
 ): Promise<void> {
   const { output, stage } = request.claim;
   if (request.throwaway) await writeFile(hostPaths.throwaway, "");
-  const onlyClaims = stage.kind !== "installation" && (await isComplete(join(vmPaths.home, output)));
+  const onlyClaims =
+    stage.kind !== "installation" && (await isComplete(join(vmPaths.home, output)));
   await (onlyClaims ? plain : stages[stage.kind])(request, report);
 }

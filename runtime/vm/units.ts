@@ -57,7 +57,11 @@ function displayUnit(service: Service): Unit {
 
 function deviceUnit(service: Service, display: Service[]): Unit {
   const { Unit, Service } = unitOf(service, []);
-  const needs = [unitNames.setup, instanceOf("network"), ...[Unit.Requires ?? []].flat().map(String)];
+  const needs = [
+    unitNames.setup,
+    instanceOf("network"),
+    ...[Unit.Requires ?? []].flat().map(String),
+  ];
   const wants = display.map(({ name }) => instanceOf(name));
   return {
     Unit: {
@@ -125,7 +129,12 @@ const setup: Unit = {
 };
 
 const https: Unit = {
-  Unit: { Description: "HTTPS for the Android devices", ...afterSetup, Before: VM_TARGET, ...restarting.Unit },
+  Unit: {
+    Description: "HTTPS for the Android devices",
+    ...afterSetup,
+    Before: VM_TARGET,
+    ...restarting.Unit,
+  },
   Service: {
     Type: "notify",
     // Through env, because a host with no domain has no caddy, and systemd would remark on that.

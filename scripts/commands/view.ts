@@ -23,7 +23,8 @@ async function reach(name: string | undefined, options: ViewOptions): Promise<En
   const { ssh: host, sshKey, sshHostKey: hostKey, port, url, tokenFile } = options;
   const misplaced = host === undefined ? [sshKey, hostKey, port] : [url, tokenFile];
   if (misplaced.some((value) => value !== undefined)) {
-    const hint = "--ssh-key, --ssh-host-key and --port go with --ssh; --url and --token-file do not.";
+    const hint =
+      "--ssh-key, --ssh-host-key and --port go with --ssh; --url and --token-file do not.";
     throw new DroidkilnError("USAGE", "These options do not go together.", hint);
   }
   if (host === undefined) return locateDevice(homeFolder(), name, options);

@@ -46,7 +46,11 @@ interface Build extends ImageArgs {
   options: pulumi.ComponentResourceOptions;
 }
 
-function hostFor({ target, mirrors, spec }: ImageArgs, ssh?: SshArgs, throwaway = false): BuildHost {
+function hostFor(
+  { target, mirrors, spec }: ImageArgs,
+  ssh?: SshArgs,
+  throwaway = false,
+): BuildHost {
   if (target === "docker") return new DockerHost();
   if (target === "qemu") return ssh ? new SshHost(ssh) : new LocalHost();
   return new VmHost({ ssh, mirrors, throwaway, withoutKvm: !usesKvm(spec.machine) });
@@ -64,12 +68,14 @@ function startBuild(
 }
 
 function declareThroughFirstBoot(build: Build): EarlyNodes {
-  const { name, args, host, mirrors, bootTimeoutMs, plan, spec, target, options } = build;
-  const bare: Builder = { host, mirrors, bootTimeoutMs };
+  const { name, args, host, mirrors, bootTimeoutMs, cache, plan, spec, target, options } = build;
+  const bare: Builder = { host, mirrors, bootTimeoutMs, cache };
   const base = target === "docker" ? plan.base : args.base;
   const packages = { builder: bare, base, refresh: args.refresh };
   const system =
-    target === "qemu" ? undefined : new SystemPackages(`${name}-system-packages`, packages, options);
+    target === "qemu"
+      ? undefined
+      : new SystemPackages(`${name}-system-packages`, packages, options);
   const builder = system ? { ...bare, system, withoutKvm: !usesKvm(spec.machine) } : bare;
   const sdk = new AndroidSdk(`${name}-android-sdk`, { builder, ...plan.sdk }, options);
   const device = new VirtualDevice(

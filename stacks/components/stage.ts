@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
+import { isSharedStage, nameOfCache, type CacheSettings } from "../../schemas/cache.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
 import {
   stageKey,
   stageOutput,
+  type Claim,
   type Inspection,
   type SourceLocations,
   type StageDefinition,
@@ -29,6 +31,8 @@ export interface Builder {
   withoutKvm?: boolean;
   /** Redirects for downloads. Default: none. */
   mirrors?: Mirror[];
+  /** Where finished stages are taken from, and given to. Default: nowhere. */
+  cache?: CacheSettings;
   /** The longest wait for one boot. Default: 10 minutes with KVM, 60 without. */
   bootTimeoutMs?: number;
 }
@@ -98,10 +102,13 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
     { stage, output, owner }: { stage: StageDefinition; output: string; owner: string },
     { home, complete, claims }: Inspection,
   ): Promise<StepResource> {
-    const { host, system, mirrors = [], bootTimeoutMs, withoutKvm } = builder;
+    const { host, system, mirrors = [], bootTimeoutMs, withoutKvm, cache } = builder;
+    const savedTo = cache?.to && isSharedStage(stage.kind) ? nameOfCache(cache.to) : undefined;
     const own = claims.filter((claim) => claim.owner === owner);
     const exists = complete.includes(output);
-    const held = exists ? own.findLast((claim) => claim.output === output) : undefined;
+    const holds = (claim: Claim): boolean =>
+      claim.output === output && (!savedTo || claim.savedTo === savedTo);
+    const held = exists ? own.findLast(holds) : undefined;
     // The token is kept with the output. A deleted output thus gets a new command, and runs again.
     const token = held?.token ?? randomBytes(4).toString("hex");
     if (!exists) {
@@ -116,7 +123,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       await host.installRuntime(home);
       if (!exists) reachable = await host.sendSources(sources, `${home}/uploads/${token}`);
     }
-    const claim = { version: 1, output, token, owner, stage, runtime: host.runtimeName } as const;
+    const claim = { version: 1, output, token, owner, stage, runtime: host.runtimeName, savedTo } as const;
     const request: StageRequest = {
       claim,
       sources: reachable,
@@ -126,6 +133,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       withoutKvm,
       throwaway: host.throwaway,
       vmFiles,
+      cache,
     };
     const before = new Set([...after, ...waitFor, ...(system ? [system] : [])]);
     const dependsOn = await Promise.all([...before].map((earlier) => earlier.#command));

@@ -22,7 +22,11 @@ export interface StoppedSnapshotArgs {
 /** An OCI or machine image holds the device server, so a new droidkiln captures it again. */
 export function snapshotInputs(name: string, target: TargetName): StageInputs["snapshot"] {
   if (target === "qemu") return { name, target };
-  return { name, target, software: { server: sha256OfFile(SERVER_BUNDLE), runtime: runtimeName() } };
+  return {
+    name,
+    target,
+    software: { server: sha256OfFile(SERVER_BUNDLE), runtime: runtimeName() },
+  };
 }
 
 function serverSource(sha256 = ""): SourceLocations {

@@ -16,11 +16,17 @@ export interface SystemPackagesArgs {
 
 type Choices = Pick<SystemPackagesArgs, "base" | "refresh">;
 
-export function vmSystemInputs({ base = "host", refresh }: Choices): StageInputs["system-packages"] {
+export function vmSystemInputs({
+  base = "host",
+  refresh,
+}: Choices): StageInputs["system-packages"] {
   return { base, packages: vmPackages, refresh };
 }
 
-function containerInputs({ base = DEFAULT_BASE, refresh }: Choices): StageInputs["system-packages"] {
+function containerInputs({
+  base = DEFAULT_BASE,
+  refresh,
+}: Choices): StageInputs["system-packages"] {
   requireReference(base, "base");
   return { base, packages: containerPackages, refresh };
 }

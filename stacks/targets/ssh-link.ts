@@ -139,7 +139,8 @@ export class SshLink {
       this.#live = undefined;
     };
     return () => {
-      if (--this.#users === 0) this.#linger = setTimeout(close, this.#options.lingerMs ?? LINGER_MS);
+      if (--this.#users === 0)
+        this.#linger = setTimeout(close, this.#options.lingerMs ?? LINGER_MS);
     };
   }
 

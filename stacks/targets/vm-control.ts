@@ -2,7 +2,13 @@
 import { randomBytes } from "node:crypto";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
-import { vmFiles, vmPaths, type CaptureKind, type VmArgs, type VmDevice } from "../../schemas/vm.ts";
+import {
+  vmFiles,
+  vmPaths,
+  type CaptureKind,
+  type VmArgs,
+  type VmDevice,
+} from "../../schemas/vm.ts";
 import type { ExecOptions } from "./exec.ts";
 import { rootShell } from "./root-shell.ts";
 import { resolveSsh, type SshArgs } from "./ssh-settings.ts";
@@ -44,7 +50,10 @@ export interface VerifyVmOptions {
 }
 
 /** Checks a VM that was just made from a captured image, and returns that image's manifest. */
-export async function verifyFreshVm(ssh: SshArgs, options: VerifyVmOptions = {}): Promise<Manifest> {
+export async function verifyFreshVm(
+  ssh: SshArgs,
+  options: VerifyVmOptions = {},
+): Promise<Manifest> {
   if (options.resumed) await resumeVm(ssh);
   const stdin = JSON.stringify({ timeoutMs: options.timeoutMs });
   return JSON.parse(await call(ssh, ["verify"], { stdin })) as Manifest;

@@ -109,7 +109,9 @@ export class VmHost extends BuildHost {
 
   async #installNode(): Promise<void> {
     const exec = (words: string[], stdin?: string): Promise<string> => {
-      const shelter = words.includes("apt-get") ? ["sh", "-c", SHELTERED, "/run/droidkiln-apt"] : [];
+      const shelter = words.includes("apt-get")
+        ? ["sh", "-c", SHELTERED, "/run/droidkiln-apt"]
+        : [];
       return this.#shell.exec([...shelter, ...words], { stdin, timeoutMs: APT_TIMEOUT_MS });
     };
     await installPackages(exec, ["nodejs"], this.#args.mirrors ?? [], { upgrade: false });

@@ -3,6 +3,8 @@ import type { StageInputs, StageKind } from "../../../schemas/stages.ts";
 import type { DownloadStore } from "../downloads/store.ts";
 import type { Sources } from "./sources.ts";
 
+export const FINDINGS_FILE = "findings.json";
+
 /** Each stage adds what it learnt. The snapshot turns the sum into the image's manifest. */
 export type Findings = Partial<Manifest>;
 

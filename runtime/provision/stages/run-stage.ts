@@ -15,14 +15,12 @@ import { openDownloadStore } from "../download-store.ts";
 import { isComplete } from "../store/contents.ts";
 import { ensureOutput } from "../store/outputs.ts";
 import { androidSdk } from "./android-sdk.ts";
-import type { Findings, Stage } from "./context.ts";
+import { FINDINGS_FILE, type Findings, type Stage } from "./context.ts";
 import { customization } from "./customization.ts";
 import { firstBoot } from "./first-boot.ts";
 import { snapshot } from "./snapshot.ts";
 import { gatherSources, labelOf } from "./sources.ts";
 import { verification } from "./verification.ts";
-
-const FINDINGS_FILE = "findings.json";
 
 const targetsOwn = (): never => {
   throw new Error("This stage needs a DockerHost or a VmHost.");
