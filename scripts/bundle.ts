@@ -50,6 +50,7 @@ const results = await Promise.all([
     chunkNames: "chunk-[hash]",
   }),
   build({ ...common, entryPoints: { index: "stacks/index.ts", program: "stacks/program.ts" } }),
+  build({ ...common, entryPoints: { follow: "stacks/targets/follow.ts" } }),
   // These are copied to build hosts and into images, so each is one file that needs only Node.
   build({
     ...common,

@@ -2,7 +2,7 @@ import { join } from "shlex";
 import { LAYER_REPOSITORY } from "../../schemas/docker.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { keyOf } from "../../schemas/hash.ts";
-import { installedPackages } from "../provision/apt.ts";
+import { installedPackages } from "../../schemas/apt.ts";
 import { HOME_MOUNT, NO_NETWORK } from "./builder.ts";
 import { inspectImage, requireImage } from "./docker.ts";
 import { DEFAULT_ARGUMENTS, ENTRY } from "./entry.ts";

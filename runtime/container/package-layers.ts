@@ -2,7 +2,7 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
 import type { StageInputs } from "../../schemas/stages.ts";
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
-import { installPackages, type RootExec } from "../provision/apt.ts";
+import { installPackages, type RootExec } from "../../schemas/apt.ts";
 import { digestOf, obtainBase } from "./base.ts";
 import { downloadFlags } from "./builder.ts";
 import { docker } from "./docker.ts";

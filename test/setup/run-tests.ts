@@ -5,6 +5,7 @@ import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
 import { prepareStandIn } from "../stand-in/environment.ts";
 import { standInPackages } from "../stand-in/packages.ts";
+import { buildVmRoot } from "../support/debian-root.ts";
 import { buildDockerBase } from "../support/docker-base.ts";
 import { privateNetwork } from "./namespace.ts";
 import { fillNpmCache } from "./npm-cache.ts";
@@ -14,8 +15,11 @@ import { withScratchState } from "./scratch.ts";
 await main(async (args) => {
   await installPackages({ ...standInPackages, ...testPackages }, say);
   await prepareStandIn();
-  // Only root can make it, or start the Docker engine that the tests import it into.
-  if (process.arch === "x64" && process.getuid?.() === 0) await buildDockerBase(cachePath());
+  // Only root can make them, or start the Docker engine and the machines that use them.
+  if (process.arch === "x64" && process.getuid?.() === 0) {
+    await buildDockerBase(cachePath());
+    await buildVmRoot(cachePath());
+  }
   const isEverydayRun = args.length === 0;
   if (isEverydayRun) {
     const status = await runInForeground(["npm", "run", "lint"]);

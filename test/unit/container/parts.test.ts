@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { downloadFlags } from "../../../runtime/container/builder.ts";
 import { planServices } from "../../../runtime/display/services.ts";
 import { renderSupervisord } from "../../../runtime/display/supervisord.ts";
-import { installPackages, redirectSources } from "../../../runtime/provision/apt.ts";
+import { installPackages, redirectSources } from "../../../schemas/apt.ts";
 import { parseReference, tagOf } from "../../../schemas/docker.ts";
 import { imageOutput } from "../../../schemas/stages.ts";
 import { machineWith } from "../emulator/support.ts";
