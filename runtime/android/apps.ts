@@ -1,7 +1,6 @@
-import ApkReader from "@devicefarmer/adbkit-apkreader";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import type { InstalledApp } from "../../schemas/generated/manifest.ts";
-import type { Guest } from "./guest.ts";
+import type { AdbClient } from "./adb-client.ts";
 
 interface Apk {
   path: string;
@@ -21,13 +20,15 @@ const COMMIT_TIMEOUT_MS = 5 * 60_000;
 
 const installHints: Record<string, string> = {
   INSTALL_FAILED_NO_MATCHING_ABIS:
-    "The APK has native code for another CPU only. Use an x86_64 or universal build.",
+    "The APK has native code for another CPU only. Use a universal build, or one for the device's ABI (x86_64 in droidkiln's images; `droidkiln status` lists them).",
   INSTALL_FAILED_OLDER_SDK: "The app needs a newer Android. Choose a newer `system`.",
   INSTALL_FAILED_DEPRECATED_SDK_VERSION:
     "The app targets an Android that is too old. Raise its targetSdk, or choose an older `system`.",
-  INSTALL_FAILED_VERSION_DOWNGRADE: "The system already has a newer version of this app.",
-  INSTALL_FAILED_MISSING_SPLIT: "List the base APK and all its splits under `splits`.",
-  INSTALL_FAILED_INSUFFICIENT_STORAGE: "Raise `disk` in the spec.",
+  INSTALL_FAILED_VERSION_DOWNGRADE: "The device has a newer version of this app. Uninstall it, or install with `downgrade`.",
+  INSTALL_FAILED_UPDATE_INCOMPATIBLE: "The installed app has another signature. Uninstall it first.",
+  INSTALL_FAILED_USER_RESTRICTED: "Allow installing over USB in the developer options, and confirm on the screen.",
+  INSTALL_FAILED_MISSING_SPLIT: "Give the base APK and all its splits (in a spec: `splits`).",
+  INSTALL_FAILED_INSUFFICIENT_STORAGE: "Free some space on the device, or raise `disk` in the spec.",
   INSTALL_PARSE_FAILED_NO_CERTIFICATES: "Sign the APK.",
 };
 
@@ -36,8 +37,10 @@ async function readApp({ apks, grant }: Pick<AppFiles, "apks" | "grant">): Promi
     new DroidkilnError(
       "APK_INVALID",
       message,
-      "An entry of `apps` is one whole APK, or one base APK with its splits.",
+      "An app is one whole APK, or one base APK with its splits.",
     );
+  // Loaded late, because most commands never need it.
+  const { default: ApkReader } = await import("@devicefarmer/adbkit-apkreader");
   const manifests = [];
   for (const { path, label } of apks) {
     try {
@@ -73,7 +76,7 @@ export function installFailure(packageName: string, answer: string): DroidkilnEr
 }
 
 /** One install session, whether the app has splits or not. */
-export async function installApp(guest: Guest, app: AppFiles): Promise<void> {
+export async function installApp(guest: AdbClient, app: AppFiles, { downgrade, signal }: { downgrade?: boolean; signal?: AbortSignal } = {}): Promise<void> {
   const ask = async (
     words: string[],
     options?: { stdinFile?: string; timeoutMs?: number },
@@ -89,18 +92,25 @@ export async function installApp(guest: Guest, app: AppFiles): Promise<void> {
     throw installFailure(app.package, answer);
   };
   // -t admits the test-only builds that Android Studio makes.
-  const created = await ask(["install-create", "-r", "-t", ...(app.grant ? ["-g"] : [])]);
-  const session = /\[(\d+)\]/.exec(created)?.[1] ?? "";
-  for (const [index, { path, size }] of app.apks.entries()) {
-    await ask(["install-write", "-S", String(size), session, `${index}.apk`, "-"], {
-      stdinFile: path,
-    });
+  const flags = ["-r", "-t", ...(app.grant ? ["-g"] : []), ...(downgrade ? ["-d"] : [])];
+  const session = /\[(\d+)\]/.exec(await ask(["install-create", ...flags]))?.[1] ?? "";
+  try {
+    for (const [index, { path, size }] of app.apks.entries()) {
+      await ask(["install-write", "-S", String(size), session, `${index}.apk`, "-"], {
+        stdinFile: path,
+      });
+      signal?.throwIfAborted();
+    }
+  } catch (error) {
+    // An open session keeps its files for days.
+    await ask(["install-abandon", session]).catch(() => undefined);
+    throw error;
   }
   await ask(["install-commit", session], { timeoutMs: COMMIT_TIMEOUT_MS });
 }
 
 /** Describes each app that is not on the device as it was installed. */
-export async function differingApps(guest: Guest, apps: InstalledApp[]): Promise<string[]> {
+export async function differingApps(guest: AdbClient, apps: InstalledApp[]): Promise<string[]> {
   const listed = (await guest.run(["pm", "list", "packages", "--show-versioncode"])).split("\n");
   const differences: string[] = [];
   for (const { package: name, versionCode, apks } of apps) {

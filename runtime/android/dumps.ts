@@ -40,3 +40,65 @@ export function configHasLocale(config: string, locale: string): boolean {
     return new RegExp(`(config: |-)(${spellings.join("|")})[-,]`).test(config);
   });
 }
+
+/** From `getprop`. A value may span lines. */
+export function parseProperties(dump: string): Map<string, string> {
+  const pairs = [...dump.matchAll(/^\[([^\]\n]+)\]: \[([^]*?)\]$/gm)];
+  return new Map(pairs.map(([, name = "", value = ""]) => [name, value]));
+}
+
+/** From `pm list packages`. */
+export function parsePackages(listing: string): string[] {
+  return [...listing.matchAll(/^package:(\S+)/gm)].map(([, name = ""]) => name);
+}
+
+/** From `dumpsys activity activities`. Each display has a resumed activity; this line names the top one. */
+export function resumedActivity(dump: string): { package: string; activity: string } | undefined {
+  const record = String.raw`ActivityRecord\{\S+ u\d+ ([^/\s]+)/([^\s}]+)`;
+  const [, name, activity] =
+    new RegExp(`^ *ResumedActivity: ?${record}`, "m").exec(dump) ??
+    new RegExp(`ResumedActivity[:=] ?${record}`).exec(dump) ??
+    [];
+  if (!name || !activity) return undefined;
+  return { package: name, activity: activity.startsWith(".") ? name + activity : activity };
+}
+
+export interface Notification {
+  package: string;
+  title?: string;
+  text?: string;
+}
+
+/** From `dumpsys notification --noredact`. Later sections list those that are snoozed or not yet shown. */
+export function parseNotifications(dump: string): Notification[] {
+  const list = dump.split(/^ {2}Notification List:\n/m)[1]?.split(/^ {2}[A-Za-z][\w ]*[:=]/m)[0];
+  return (list ?? "")
+    .split(/^ {4}NotificationRecord\(/m)
+    .slice(1)
+    .map((record) => {
+      // A text may span lines, and ends where the next extra or the closing brace begins.
+      const extra = (name: string): string | undefined =>
+        new RegExp(
+          String.raw`^ +android\.${name}=\w+ \(([^]*?)\)\n(?= {6,}(\}|\S+=))`,
+          "m",
+        ).exec(record)?.[1];
+      return {
+        package: /pkg=(\S+)/.exec(record)?.[1] ?? "",
+        title: extra("title"),
+        text: extra("bigText") ?? extra("text"),
+      };
+    });
+}
+
+/** From `dumpsys package NAME`, for the first user. Before Android 10, one never asked for is not listed. */
+export function runtimePermissions(dump: string): { granted: string[]; denied: string[] } {
+  const [, block = ""] = /runtime permissions:\n((?: +\S+: granted=.*\n?)*)/.exec(dump) ?? [];
+  const having = (state: boolean): string[] =>
+    [...block.matchAll(new RegExp(`(\\S+): granted=${String(state)}`, "g"))].map(([, name = ""]) => name);
+  return { granted: having(true), denied: having(false) };
+}
+
+/** What `am start` and its kin say when they fail. Their exit status is 0 on older releases. */
+export function intentFailure(output: string): string | undefined {
+  return /^(?:Error: |Security exception: |java\.lang\.\w+: )(.*)/m.exec(output)?.[1];
+}

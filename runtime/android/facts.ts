@@ -1,13 +1,13 @@
 import type { Screen } from "../../schemas/generated/machine.ts";
 import type { AndroidFacts } from "../../schemas/generated/manifest.ts";
 import { effectiveScreen } from "./dumps.ts";
-import type { Guest } from "./guest.ts";
+import type { AdbClient } from "./adb-client.ts";
 
-export async function readApiLevel(guest: Guest): Promise<number> {
+export async function readApiLevel(guest: AdbClient): Promise<number> {
   return Number(await guest.property("ro.build.version.sdk"));
 }
 
-export async function readFacts(guest: Guest): Promise<Omit<AndroidFacts, "engine">> {
+export async function readFacts(guest: AdbClient): Promise<Omit<AndroidFacts, "engine">> {
   return {
     release: await guest.property("ro.build.version.release"),
     api: await readApiLevel(guest),
@@ -16,6 +16,6 @@ export async function readFacts(guest: Guest): Promise<Omit<AndroidFacts, "engin
   };
 }
 
-export async function readScreen(guest: Guest): Promise<Screen> {
+export async function readScreen(guest: AdbClient): Promise<Screen> {
   return effectiveScreen(await guest.run(["wm", "size"]), await guest.run(["wm", "density"]));
 }

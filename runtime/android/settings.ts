@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Settings } from "../../schemas/generated/manifest.ts";
-import type { Guest } from "./guest.ts";
+import type { AdbClient } from "./adb-client.ts";
 
 /** SettingsState writes a change to disk at most this late, and no shutdown waits for it. */
 const WRITE_DELAY_MS = 2000;
@@ -12,7 +12,7 @@ function rowsOf(settings: Settings): [table: string, name: string, value: string
   );
 }
 
-export async function putSettings(guest: Guest, settings: Settings): Promise<void> {
+export async function putSettings(guest: AdbClient, settings: Settings): Promise<void> {
   for (const row of rowsOf(settings)) await guest.run(["settings", "put", ...row]);
 }
 
@@ -27,7 +27,7 @@ function isSameValue(wanted: string, found: string): boolean {
 }
 
 /** Reads the settings back, and describes each one that differs. */
-export async function differingSettings(guest: Guest, settings: Settings): Promise<string[]> {
+export async function differingSettings(guest: AdbClient, settings: Settings): Promise<string[]> {
   const differences: string[] = [];
   // One listing confirms most of a table. What it does not show as written is asked for by name.
   const listings = new Map<string, Set<string>>();
@@ -44,7 +44,7 @@ export async function differingSettings(guest: Guest, settings: Settings): Promi
   return differences;
 }
 
-export async function requireSettings(guest: Guest, settings: Settings): Promise<void> {
+export async function requireSettings(guest: AdbClient, settings: Settings): Promise<void> {
   const differences = await differingSettings(guest, settings);
   if (differences.length === 0) return;
   throw new DroidkilnError(

@@ -4,26 +4,30 @@ import { readScreen } from "./facts.ts";
 import type { Guest } from "./guest.ts";
 import { letSettingsReachDisk, putSettings, requireSettings } from "./settings.ts";
 
-/** Defaults that suit automation. A spec's own settings are applied later, and win. */
-const automation: Settings = {
+/** These weaken no check, so they also suit someone's own phone. */
+export const steadyScreen = {
   global: {
     window_animation_scale: "0",
     transition_animation_scale: "0",
     animator_duration_scale: "0",
     // On any kind of power supply. A guest that suspends may never wake.
     stay_on_while_plugged_in: "7",
+  },
+  secure: { spell_checker_enabled: "0", immersive_mode_confirmations: "confirmed" },
+  system: { screen_off_timeout: "2147483647" },
+} satisfies Settings;
+
+/** Defaults that suit automation. A spec's own settings are applied later, and win. */
+const automation: Settings = {
+  global: {
+    ...steadyScreen.global,
     device_provisioned: "1",
     // Android would delete the image's adb key once the image is a week old.
     adb_allowed_connection_time: "0",
     verifier_verify_adb_installs: "0",
   },
-  secure: {
-    user_setup_complete: "1",
-    spell_checker_enabled: "0",
-    show_ime_with_hard_keyboard: "0",
-    immersive_mode_confirmations: "confirmed",
-  },
-  system: { screen_off_timeout: "2147483647" },
+  secure: { ...steadyScreen.secure, user_setup_complete: "1", show_ime_with_hard_keyboard: "0" },
+  system: steadyScreen.system,
 };
 
 const LOG_BUFFER = "16M";

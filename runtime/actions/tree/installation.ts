@@ -1,0 +1,34 @@
+import { join as joinWords } from "shlex";
+import type { AdbClient } from "../../android/adb-client.ts";
+import { installApp, readApps, type AppFiles } from "../../android/apps.ts";
+
+export const SERVER_PACKAGE = "io.appium.uiautomator2.server";
+export const TEST_PACKAGE = `${SERVER_PACKAGE}.test`;
+export const OLDEST_API = 26;
+
+/** Appium leaves the same packages behind, so only this file says that we may start them. */
+const CONSENT_FILE = "/data/local/tmp/droidkiln-tree-server";
+
+/** Who put the server there: an image's first boot, or the owner of the device. */
+export type Installer = "image" | "setup";
+
+export async function installTreeServer(
+  guest: AdbClient,
+  apks: AppFiles["apks"],
+  installer: Installer,
+): Promise<void> {
+  for (const app of await readApps(apks.map((apk) => ({ apks: [apk], grant: false }))))
+    await installApp(guest, app);
+  await guest.run(["sh", "-c", `echo ${installer} >${CONSENT_FILE} && chmod 644 ${CONSENT_FILE}`]);
+}
+
+export async function removeTreeServer(guest: AdbClient): Promise<void> {
+  await guest.run(["rm", "-f", CONSENT_FILE]);
+  for (const name of [TEST_PACKAGE, SERVER_PACKAGE])
+    await guest.shell(joinWords(["pm", "uninstall", name]));
+}
+
+export async function readInstaller(guest: AdbClient): Promise<Installer | undefined> {
+  const word = (await guest.shell(`cat ${CONSENT_FILE}`)).stdout.toString().trim();
+  return word === "image" || word === "setup" ? word : undefined;
+}
