@@ -24,7 +24,7 @@ const COMMAND_TIMEOUT_MS = 30_000;
 const LONGEST_LINE = 65_000;
 export const TRANSFER_TIMEOUT_MS = 600_000;
 
-function streamOf(file: string): ReadableStream<Uint8Array> {
+export function streamOf(file: string): ReadableStream<Uint8Array> {
   return ReadableStream.from<Uint8Array>(createReadStream(file, { highWaterMark: 256 * 1024 }));
 }
 

@@ -1,4 +1,8 @@
-import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import { baseOf, installHints } from "../../schemas/apk/fit.ts";
+import { inspectApk } from "../../schemas/apk/inspect.ts";
+import { DroidkilnError } from "../../schemas/errors.ts";
 import type { InstalledApp } from "../../schemas/generated/manifest.ts";
 import type { AdbClient } from "./adb-client.ts";
 
@@ -18,51 +22,27 @@ export interface AppFiles {
 
 const COMMIT_TIMEOUT_MS = 5 * 60_000;
 
-const installHints: Record<string, string> = {
-  INSTALL_FAILED_NO_MATCHING_ABIS:
-    "The APK has native code for another CPU only. Use a universal build, or one for the device's ABI (x86_64 in droidkiln's images; `droidkiln status` lists them).",
-  INSTALL_FAILED_OLDER_SDK: "The app needs a newer Android. Choose a newer `system`.",
-  INSTALL_FAILED_DEPRECATED_SDK_VERSION:
-    "The app targets an Android that is too old. Raise its targetSdk, or choose an older `system`.",
+/** Causes that only a device in use can have. */
+const deviceHints: Record<string, string> = {
   INSTALL_FAILED_VERSION_DOWNGRADE: "The device has a newer version of this app. Uninstall it, or install with `downgrade`.",
   INSTALL_FAILED_UPDATE_INCOMPATIBLE: "The installed app has another signature. Uninstall it first.",
   INSTALL_FAILED_USER_RESTRICTED: "Allow installing over USB in the developer options, and confirm on the screen.",
-  INSTALL_FAILED_MISSING_SPLIT: "Give the base APK and all its splits (in a spec: `splits`).",
-  INSTALL_FAILED_INSUFFICIENT_STORAGE: "Free some space on the device, or raise `disk` in the spec.",
-  INSTALL_PARSE_FAILED_NO_CERTIFICATES: "Sign the APK.",
 };
 
-async function readApp({ apks, grant }: Pick<AppFiles, "apks" | "grant">): Promise<AppFiles> {
-  const invalid = (message: string): DroidkilnError =>
-    new DroidkilnError(
-      "APK_INVALID",
-      message,
-      "An app is one whole APK, or one base APK with its splits.",
-    );
-  // Loaded late, because most commands never need it.
-  const { default: ApkReader } = await import("@devicefarmer/adbkit-apkreader");
-  const manifests = [];
-  for (const { path, label } of apks) {
-    try {
-      manifests.push(await (await ApkReader.open(path)).readManifest());
-    } catch (error) {
-      throw invalid(`${label} is not a readable APK: ${messageOf(error)}`);
-    }
-  }
-  const labels = apks.map(({ label }) => label).join(", ");
-  const bases = manifests.filter(({ split }) => !split);
-  const [base] = bases;
-  if (!base?.package || bases.length > 1)
-    throw invalid(`There are ${bases.length} base APKs among ${labels}.`);
-  if (manifests.some((manifest) => manifest.package !== base.package))
-    throw invalid(`${labels} belong to different apps.`);
-  return { package: base.package, versionCode: base.versionCode ?? 0, apks, grant };
+export function apksAt(paths: string[]): Apk[] {
+  return paths.map((path) => ({ path, label: basename(path), size: statSync(path).size }));
+}
+
+export function readApp({ apks, grant }: Pick<AppFiles, "apks" | "grant">): AppFiles {
+  const facts = apks.map(({ path, label }) => inspectApk(path, label));
+  const base = baseOf(facts, apks.map(({ label }) => label).join(", "));
+  return { package: base.package, versionCode: base.versionCode, apks, grant };
 }
 
 /** Reads each app's manifest. Of two entries for one package the later wins, as with `extends`. */
-export async function readApps(apps: Pick<AppFiles, "apks" | "grant">[]): Promise<AppFiles[]> {
-  const read = await Promise.all(apps.map(readApp));
-  return [...new Map(read.map((app) => [app.package, app])).values()];
+export function readApps(apps: Pick<AppFiles, "apks" | "grant">[]): Promise<AppFiles[]> {
+  const read = apps.map(readApp);
+  return Promise.resolve([...new Map(read.map((app) => [app.package, app])).values()]);
 }
 
 export function installFailure(packageName: string, answer: string): DroidkilnError {
@@ -71,7 +51,7 @@ export function installFailure(packageName: string, answer: string): DroidkilnEr
   return new DroidkilnError(
     code,
     `${packageName} could not be installed: ${reason}`,
-    installHints[code] ?? "That is Android's own answer; logcat may say more.",
+    deviceHints[code] ?? installHints[code] ?? "That is Android's own answer; logcat may say more.",
   );
 }
 

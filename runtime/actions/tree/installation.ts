@@ -1,6 +1,5 @@
 import { join as joinWords } from "shlex";
 import type { AdbClient } from "../../android/adb-client.ts";
-import { installApp, readApps, type AppFiles } from "../../android/apps.ts";
 
 export const SERVER_PACKAGE = "io.appium.uiautomator2.server";
 export const TEST_PACKAGE = `${SERVER_PACKAGE}.test`;
@@ -14,11 +13,11 @@ export type Installer = "image" | "setup";
 
 export async function installTreeServer(
   guest: AdbClient,
-  apks: AppFiles["apks"],
+  paths: string[],
   installer: Installer,
 ): Promise<void> {
-  for (const app of await readApps(apks.map((apk) => ({ apks: [apk], grant: false }))))
-    await installApp(guest, app);
+  const { apksAt, installApp, readApp } = await import("../../android/apps.ts");
+  for (const apk of apksAt(paths)) await installApp(guest, readApp({ apks: [apk], grant: false }));
   await guest.run(["sh", "-c", `echo ${installer} >${CONSENT_FILE} && chmod 644 ${CONSENT_FILE}`]);
 }
 

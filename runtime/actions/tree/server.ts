@@ -13,11 +13,12 @@ const START_TIMEOUT_MS = 30_000;
 /** The server itself looks for a window for 10 s. */
 const CALL_TIMEOUT_MS = 20_000;
 const RETRY_AFTER_MS = 60_000;
+const FRESH_MS = 250;
 const NO_WINDOW = "waiting for the root AccessibilityNodeInfo";
 
 const settings = { waitForIdleTimeout: 0, waitForSelectorTimeout: 0, shutdownOnPowerDisconnect: false };
 
-/** The server understood a request and turned it down, so it had no effect. */
+/** The server answered a request with an error. */
 export class Refusal extends DroidkilnError {
   constructor(message: string) {
     super("TREE_SERVER_REFUSED", `The tree server refused: ${message}`, "Observe the screen and try again.");
@@ -30,6 +31,7 @@ export class TreeServer {
   session: string | undefined;
   readonly #guest: AdbClient;
   readonly #http: GuestHttp;
+  #answeredAt = -Infinity;
   #failure: { cause: string; at: number } | undefined;
 
   constructor(guest: AdbClient) {
@@ -51,6 +53,15 @@ export class TreeServer {
     const cause = (await this.#attach()) ? undefined : await this.#start(installer);
     this.#failure = cause === undefined ? undefined : { cause, at: performance.now() };
     return cause === undefined;
+  }
+
+  /** As `ready`, but sure enough for a request that cannot be repeated, and false while a test runs. */
+  async answers(): Promise<boolean> {
+    if (this.session && performance.now() - this.#answeredAt > FRESH_MS) await this.#attach();
+    return this.ready().catch((error: unknown) => {
+      if (codeOf(error) === "TREE_UNAVAILABLE") return false;
+      throw error;
+    });
   }
 
   /** The tree as XML, or nothing where the server does not run. */
@@ -133,6 +144,7 @@ export class TreeServer {
       throw new DroidkilnError("ADB_FAILED", `The tree server was lost: ${messageOf(error)}`, "It restarts with the next action.");
     });
     const { value } = JSON.parse(text) as { value: unknown };
+    this.#answeredAt = performance.now();
     if (status === 200) return value;
     const { error, message } = value as { error: string; message: string };
     if (error === "invalid session id") this.session = undefined;

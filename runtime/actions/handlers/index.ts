@@ -1,0 +1,35 @@
+import type { ActionName } from "../../../schemas/generated/actions.ts";
+import type { Handlers } from "../context.ts";
+import * as apps from "./apps.ts";
+import { batch } from "./batch.ts";
+import { clipboard } from "./clipboard.ts";
+import * as device from "./device.ts";
+import * as display from "./display.ts";
+import * as files from "./files.ts";
+import * as intents from "./intents.ts";
+import { back, home, key, recents } from "./keys.ts";
+import { followLogcat, logcat } from "./logcat.ts";
+import * as scrolling from "./scrolling.ts";
+import * as see from "./see.ts";
+import { shell } from "./shell.ts";
+import * as touch from "./touch.ts";
+import { type } from "./type.ts";
+import * as waits from "./waits.ts";
+
+export const handlers: Handlers = {
+  ...apps,
+  ...device,
+  ...display,
+  ...files,
+  ...intents,
+  ...scrolling,
+  ...see,
+  ...touch,
+  ...waits,
+  ...{ back, batch, clipboard, home, key, logcat, recents, shell, type },
+};
+
+export const streams = { followLogcat };
+
+/** These may last long, so they take turns with other actions through `inTurn`. */
+export const takingTurns = new Set<ActionName>(["waitFor", "waitForIdle", "waitForChange", "shell"]);
