@@ -54,11 +54,18 @@ export function lookIfPossible(context: Context): Promise<Screen | undefined> {
     });
 }
 
-export function tell({ memory }: Context, report: Report, done: string, before: Screen | undefined, after: Screen): Acted {
+export function tell(
+  { memory }: Context,
+  report: Report,
+  done: string,
+  before: Screen | undefined,
+  after: Screen,
+): Acted {
   if (report === "nothing") return { text: done };
   const { hash } = after;
   const changed = before && before.hash !== hash;
-  const verdict = changed === undefined ? "" : changed ? " The screen changed." : " The screen did not change.";
+  const verdict =
+    changed === undefined ? "" : changed ? " The screen changed." : " The screen did not change.";
   if (report === "changed") return { text: done + verdict, changed, hash };
   const since = report === "diff" && before && memory.refs.assign(before);
   memory.show(after);
@@ -75,12 +82,18 @@ export async function act(
   { report, isAimed = false }: { report: Report; isAimed?: boolean },
   perform: (before: Screen | undefined) => Promise<string>,
 ): Promise<Acted> {
-  const before = isAimed ? await context.session().look() : report === "nothing" ? undefined : await lookIfPossible(context);
+  const before = isAimed
+    ? await context.session().look()
+    : report === "nothing"
+      ? undefined
+      : await lookIfPossible(context);
   context.signal.throwIfAborted();
   const done = await perform(before);
   if (report === "nothing" || (report === "changed" && !before)) return { text: done };
   try {
-    const after = await (before && report === "changed" ? reaction(context, before) : settled(context, before));
+    const after = await (before && report === "changed"
+      ? reaction(context, before)
+      : settled(context, before));
     return tell(context, report, done, before, after);
   } catch {
     // The input has arrived. An error would invite the caller to send it again.

@@ -14,7 +14,11 @@ export function listAdbDevices(): Promise<AdbDeviceEntry[]> {
 function choose(devices: AdbDeviceEntry[], serial: string | undefined): string {
   if (!serial && devices.length > 1) {
     const message = `adb sees several devices: ${devices.map((it) => it.serial).join(", ")}.`;
-    throw new DroidkilnError("ADB_AMBIGUOUS", message, "Name one by its serial, or set ANDROID_SERIAL.");
+    throw new DroidkilnError(
+      "ADB_AMBIGUOUS",
+      message,
+      "Name one by its serial, or set ANDROID_SERIAL.",
+    );
   }
   const device = devices.find((it) => !serial || it.serial === serial);
   if (device?.state === "device") return device.serial;

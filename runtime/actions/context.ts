@@ -21,7 +21,10 @@ export type StateHandlers = {
   [N in StateName]: (args: Arguments[N], call: ActionCall) => Promise<Result[N]>;
 };
 
-export type Handler<N extends ActionName> = (args: Arguments[N], context: Context) => Promise<Result[N]>;
+export type Handler<N extends ActionName> = (
+  args: Arguments[N],
+  context: Context,
+) => Promise<Result[N]>;
 
 export type Handlers = { [N in Exclude<ActionName, StateName>]: Handler<N> };
 

@@ -11,7 +11,9 @@ export class Queue {
   run<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     if (this.#waiting >= MOST_WAITING) {
       const message = `${MOST_WAITING} actions are waiting for this device.`;
-      return Promise.reject(new DroidkilnError("LIMIT_REACHED", message, "Wait for earlier actions to end."));
+      return Promise.reject(
+        new DroidkilnError("LIMIT_REACHED", message, "Wait for earlier actions to end."),
+      );
     }
     this.#waiting++;
     const done = this.#last.then(() => {

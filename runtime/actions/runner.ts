@@ -32,7 +32,11 @@ function isInterruption(error: unknown): boolean {
 }
 
 function cancelled(): Error {
-  return new DroidkilnError("CANCELLED", "The action was cancelled.", "Part of it may have happened; observe the screen.");
+  return new DroidkilnError(
+    "CANCELLED",
+    "The action was cancelled.",
+    "Part of it may have happened; observe the screen.",
+  );
 }
 
 class Runner implements ActionRunner {
@@ -48,7 +52,11 @@ class Runner implements ActionRunner {
   }
 
   /** A cancelled caller is answered at once. The device's turn lasts until keys and fingers are up. */
-  async run<N extends ActionName>(name: N, args: Arguments[N], call: ActionCall): Promise<Result[N]> {
+  async run<N extends ActionName>(
+    name: N,
+    args: Arguments[N],
+    call: ActionCall,
+  ): Promise<Result[N]> {
     this.#requireAllowed(name, args);
     const { context, end } = this.#begin(call);
     const work = takingTurns.has(name)
@@ -60,7 +68,11 @@ class Runner implements ActionRunner {
     }).finally(end);
   }
 
-  async *stream<N extends StreamName>(name: N, args: Arguments[N], call: ActionCall): AsyncIterable<Result[N]> {
+  async *stream<N extends StreamName>(
+    name: N,
+    args: Arguments[N],
+    call: ActionCall,
+  ): AsyncIterable<Result[N]> {
     this.#requireAllowed(name, args);
     const { context, end } = this.#begin(call);
     try {
@@ -92,7 +104,9 @@ class Runner implements ActionRunner {
       memory: this.#memory,
       session: () => this.#currentSession(),
       inTurn: (work) =>
-        this.#queue.run(action.signal, () => (aroundTurn ? aroundTurn(this.#memory, this.#currentSession(), work) : work())),
+        this.#queue.run(action.signal, () =>
+          aroundTurn ? aroundTurn(this.#memory, this.#currentSession(), work) : work(),
+        ),
       step: (name, args) => this.#perform(name, args, withinTurn(context)),
     };
     const end = (): void => {
@@ -118,10 +132,15 @@ class Runner implements ActionRunner {
     }
     if (this.#options.denied?.some((permission) => permission === needs)) {
       const message = `\`${name}\` needs access to "${needs ?? ""}", which is switched off on this device.`;
-      throw new DroidkilnError("ACTION_DENIED", message, "Only whoever starts the device can allow it.");
+      throw new DroidkilnError(
+        "ACTION_DENIED",
+        message,
+        "Only whoever starts the device can allow it.",
+      );
     }
     if (name !== "batch") return;
-    for (const step of (args as Arguments["batch"]).steps) this.#requireAllowed(step.action as ActionName, {});
+    for (const step of (args as Arguments["batch"]).steps)
+      this.#requireAllowed(step.action as ActionName, {});
   }
 
   async #perform(name: ActionName, args: object, context: Context): Promise<object> {
@@ -139,7 +158,10 @@ class Runner implements ActionRunner {
       }
       if (codeOf(error) === "GUEST_TIMEOUT") throw error;
       const { guest } = context.session();
-      await pollUntil(async () => context.signal.aborted || guest.succeeds(["true"]).catch(() => false), RECONNECT_MS);
+      await pollUntil(
+        async () => context.signal.aborted || guest.succeeds(["true"]).catch(() => false),
+        RECONNECT_MS,
+      );
       return all[name](args, context);
     }
   }

@@ -57,7 +57,8 @@ export class Session {
   }
 
   async touchInput(seen?: Screen): Promise<Input> {
-    if (this.controller && (await this.geometry(seen)).isNative) return new EmulatorInput(this.controller);
+    if (this.controller && (await this.geometry(seen)).isNative)
+      return new EmulatorInput(this.controller);
     return this.#guestInput();
   }
 
@@ -77,6 +78,8 @@ export class Session {
 
   async #guestInput(): Promise<Input> {
     const isSlow = (await this.api()) < FIRST_API_WITH_QUICK_INPUT;
-    return isSlow && (await this.server.answers()) ? new ServerInput(this.server) : this.shellInput();
+    return isSlow && (await this.server.answers())
+      ? new ServerInput(this.server)
+      : this.shellInput();
   }
 }

@@ -17,7 +17,12 @@ interface Saved {
 export function sharedThrough(file: string): NonNullable<RunnerOptions["aroundTurn"]> {
   let known = "";
   return async (memory, { server }, turn) => {
-    const current = (): Saved => ({ version: 1, refs: memory.refs.toJSON(), shown: memory.shown, session: server.session });
+    const current = (): Saved => ({
+      version: 1,
+      refs: memory.refs.toJSON(),
+      shown: memory.shown,
+      session: server.session,
+    });
     try {
       const saved = JSON.parse(await readFile(file, "utf8")) as Saved;
       if (saved.version === 1 && JSON.stringify(saved) !== known) {

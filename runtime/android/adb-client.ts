@@ -39,14 +39,14 @@ export function spawnLine(adb: Adb, line: string): Promise<AdbShellProtocolProce
     const hint = "Push it as a script, and run that.";
     throw new DroidkilnError("LIMIT_REACHED", `A command may have ${LONGEST_LINE} bytes.`, hint);
   }
-      const shell = adb.subprocess.shellProtocol;
-      if (!shell)
-        throw new DroidkilnError(
-          "ANDROID_TOO_OLD",
-          "This adbd has no shell protocol.",
-          "Use Android 7 or newer.",
-        );
-      return shell.spawn([line]);
+  const shell = adb.subprocess.shellProtocol;
+  if (!shell)
+    throw new DroidkilnError(
+      "ANDROID_TOO_OLD",
+      "This adbd has no shell protocol.",
+      "Use Android 7 or newer.",
+    );
+  return shell.spawn([line]);
 }
 
 /** Runs work on a connection, and fails if that is lost meanwhile. */

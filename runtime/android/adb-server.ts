@@ -48,7 +48,11 @@ export function unusable(serial: string, state: string | undefined): DroidkilnEr
   }
   if (state.includes("authoriz")) {
     const hint = 'Unlock the device and accept "Allow USB debugging".';
-    return new DroidkilnError("ADB_UNAUTHORIZED", `${serial} has not authorized this computer.`, hint);
+    return new DroidkilnError(
+      "ADB_UNAUTHORIZED",
+      `${serial} has not authorized this computer.`,
+      hint,
+    );
   }
   const hint = "Wait for Android to boot, or run `adb reconnect offline`.";
   return new DroidkilnError("ADB_OFFLINE", `adb sees ${serial}, but its state is ${state}.`, hint);
@@ -63,7 +67,8 @@ function addressFrom(env: NodeJS.ProcessEnv): SocketConnectOpts {
   if (path) return { path };
   const [, host = "127.0.0.1", port] = /^tcp:(?:\[?(.+?)\]?:)?(\d+)$/.exec(spec) ?? [];
   if (port && Number(port) < 2 ** 16) return { host, port: Number(port) };
-  const hint = "ADB_SERVER_SOCKET is tcp:HOST:PORT or localfilesystem:PATH, and ANDROID_ADB_SERVER_PORT is a number.";
+  const hint =
+    "ADB_SERVER_SOCKET is tcp:HOST:PORT or localfilesystem:PATH, and ANDROID_ADB_SERVER_PORT is a number.";
   throw new DroidkilnError("USAGE", `${spec} is no address of an adb server.`, hint);
 }
 

@@ -24,9 +24,12 @@ const COMMIT_TIMEOUT_MS = 5 * 60_000;
 
 /** Causes that only a device in use can have. */
 const deviceHints: Record<string, string> = {
-  INSTALL_FAILED_VERSION_DOWNGRADE: "The device has a newer version of this app. Uninstall it, or install with `downgrade`.",
-  INSTALL_FAILED_UPDATE_INCOMPATIBLE: "The installed app has another signature. Uninstall it first.",
-  INSTALL_FAILED_USER_RESTRICTED: "Allow installing over USB in the developer options, and confirm on the screen.",
+  INSTALL_FAILED_VERSION_DOWNGRADE:
+    "The device has a newer version of this app. Uninstall it, or install with `downgrade`.",
+  INSTALL_FAILED_UPDATE_INCOMPATIBLE:
+    "The installed app has another signature. Uninstall it first.",
+  INSTALL_FAILED_USER_RESTRICTED:
+    "Allow installing over USB in the developer options, and confirm on the screen.",
 };
 
 export function apksAt(paths: string[]): Apk[] {
@@ -56,7 +59,11 @@ export function installFailure(packageName: string, answer: string): DroidkilnEr
 }
 
 /** One install session, whether the app has splits or not. */
-export async function installApp(guest: AdbClient, app: AppFiles, { downgrade, signal }: { downgrade?: boolean; signal?: AbortSignal } = {}): Promise<void> {
+export async function installApp(
+  guest: AdbClient,
+  app: AppFiles,
+  { downgrade, signal }: { downgrade?: boolean; signal?: AbortSignal } = {},
+): Promise<void> {
   const ask = async (
     words: string[],
     options?: { stdinFile?: string; timeoutMs?: number },

@@ -78,10 +78,9 @@ export function parseNotifications(dump: string): Notification[] {
     .map((record) => {
       // A text may span lines, and ends where the next extra or the closing brace begins.
       const extra = (name: string): string | undefined =>
-        new RegExp(
-          String.raw`^ +android\.${name}=\w+ \(([^]*?)\)\n(?= {6,}(\}|\S+=))`,
-          "m",
-        ).exec(record)?.[1];
+        new RegExp(String.raw`^ +android\.${name}=\w+ \(([^]*?)\)\n(?= {6,}(\}|\S+=))`, "m").exec(
+          record,
+        )?.[1];
       return {
         package: /pkg=(\S+)/.exec(record)?.[1] ?? "",
         title: extra("title"),
@@ -94,7 +93,9 @@ export function parseNotifications(dump: string): Notification[] {
 export function runtimePermissions(dump: string): { granted: string[]; denied: string[] } {
   const [, block = ""] = /runtime permissions:\n((?: +\S+: granted=.*\n?)*)/.exec(dump) ?? [];
   const having = (state: boolean): string[] =>
-    [...block.matchAll(new RegExp(`(\\S+): granted=${String(state)}`, "g"))].map(([, name = ""]) => name);
+    [...block.matchAll(new RegExp(`(\\S+): granted=${String(state)}`, "g"))].map(
+      ([, name = ""]) => name,
+    );
   return { granted: having(true), denied: having(false) };
 }
 

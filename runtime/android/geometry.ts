@@ -33,7 +33,8 @@ export async function readGeometry(guest: AdbClient): Promise<Geometry> {
   const dump = (section: string): Promise<string> => guest.run(["dumpsys", "window", section]);
   const displays = await dump("displays");
   // Older releases print the rotation only with the windows.
-  const geometry = parseGeometry(displays) ?? parseGeometry(`${displays}\n${await dump("windows")}`);
+  const geometry =
+    parseGeometry(displays) ?? parseGeometry(`${displays}\n${await dump("windows")}`);
   if (geometry) return geometry;
   throw new DroidkilnError(
     "GUEST_COMMAND_FAILED",

@@ -1,6 +1,8 @@
 const LEVELS = "VDIWEF";
-const THREADTIME = /^(?<time>\d\d-\d\d [\d:.]+) +(?<pid>\d+) +\d+ (?<level>[A-Z]) (?<tag>.*?) *:(?: |$)(?<message>.*)/s;
-const TIME = /^(?<time>\d\d-\d\d [\d:.]+) (?<level>[A-Z])\/(?<tag>.*?) *\( *(?<pid>\d+)\): ?(?<message>.*)/s;
+const THREADTIME =
+  /^(?<time>\d\d-\d\d [\d:.]+) +(?<pid>\d+) +\d+ (?<level>[A-Z]) (?<tag>.*?) *:(?: |$)(?<message>.*)/s;
+const TIME =
+  /^(?<time>\d\d-\d\d [\d:.]+) (?<level>[A-Z])\/(?<tag>.*?) *\( *(?<pid>\d+)\): ?(?<message>.*)/s;
 
 export interface LogLine {
   time: string;

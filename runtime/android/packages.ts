@@ -4,7 +4,10 @@ import type { AdbClient } from "./adb-client.ts";
 import { parsePackages } from "./dumps.ts";
 
 export const MAIN_ACTION = "android.intent.action.MAIN";
-const LAUNCHER_CATEGORIES = ["android.intent.category.LAUNCHER", "android.intent.category.LEANBACK_LAUNCHER"];
+const LAUNCHER_CATEGORIES = [
+  "android.intent.category.LAUNCHER",
+  "android.intent.category.LEANBACK_LAUNCHER",
+];
 
 export interface LauncherEntry {
   package: string;
@@ -19,8 +22,21 @@ export async function listPackages(guest: AdbClient): Promise<string[]> {
 /** What a phone's launcher offers, and then a television's. */
 export async function launcherEntries(guest: AdbClient): Promise<LauncherEntry[]> {
   const query = async (category: string): Promise<LauncherEntry[]> => {
-    const listing = await guest.run(["cmd", "package", "query-activities", "--components", "-a", MAIN_ACTION, "-c", category]);
-    return [...listing.matchAll(/^\s*(([\w.]+)\/\S+)$/gm)].map(([, component = "", name = ""]) => ({ package: name, component, category }));
+    const listing = await guest.run([
+      "cmd",
+      "package",
+      "query-activities",
+      "--components",
+      "-a",
+      MAIN_ACTION,
+      "-c",
+      category,
+    ]);
+    return [...listing.matchAll(/^\s*(([\w.]+)\/\S+)$/gm)].map(([, component = "", name = ""]) => ({
+      package: name,
+      component,
+      category,
+    }));
   };
   return (await Promise.all(LAUNCHER_CATEGORIES.map(query))).flat();
 }

@@ -18,7 +18,9 @@ export async function startProcess(
   child.stdin.close().catch(() => undefined);
   if (signal.aborted) hangUp();
   signal.addEventListener("abort", hangUp);
-  void child.exited.catch(() => undefined).finally(() => signal.removeEventListener("abort", hangUp));
+  void child.exited
+    .catch(() => undefined)
+    .finally(() => signal.removeEventListener("abort", hangUp));
   return child;
 }
 

@@ -9,12 +9,20 @@ import type { Handler } from "../context.ts";
 async function askPackageManager(guest: AdbClient, words: string[], hint: string): Promise<void> {
   const { status, stdout, stderr } = await guest.shell(joinWords(["pm", ...words]));
   const output = `${stdout.toString()}${stderr}`.trim();
-  const [failure] = /^(Fail|Error|Operation not allowed|Bad argument|.*[Ee]xception: ).*/m.exec(output) ?? [];
+  const [failure] =
+    /^(Fail|Error|Operation not allowed|Bad argument|.*[Ee]xception: ).*/m.exec(output) ?? [];
   if (status === 0 && !failure) return;
-  throw new DroidkilnError("GUEST_COMMAND_FAILED", `Android refused to ${words.join(" ")}: ${failure ?? output.slice(0, 500)}`, hint);
+  throw new DroidkilnError(
+    "GUEST_COMMAND_FAILED",
+    `Android refused to ${words.join(" ")}: ${failure ?? output.slice(0, 500)}`,
+    hint,
+  );
 }
 
-export const install: Handler<"install"> = async ({ apks: paths, grant, downgrade }, { session, signal }) => {
+export const install: Handler<"install"> = async (
+  { apks: paths, grant, downgrade },
+  { session, signal },
+) => {
   const { apksAt, installApp, readApp } = await import("../../android/apps.ts");
   const app = readApp({ apks: apksAt(paths), grant });
   await installApp(session().guest, app, { downgrade, signal });
@@ -23,7 +31,11 @@ export const install: Handler<"install"> = async ({ apks: paths, grant, downgrad
 
 export const uninstall: Handler<"uninstall"> = async ({ package: name }, { session }) => {
   await requirePackage(session().guest, name);
-  await askPackageManager(session().guest, ["uninstall", name], "An app of the system cannot be removed.");
+  await askPackageManager(
+    session().guest,
+    ["uninstall", name],
+    "An app of the system cannot be removed.",
+  );
   return { text: `Removed ${name}.` };
 };
 
@@ -35,7 +47,11 @@ export const stopApp: Handler<"stopApp"> = async ({ package: name }, { session }
 
 export const clearData: Handler<"clearData"> = async ({ package: name }, { session }) => {
   await requirePackage(session().guest, name);
-  await askPackageManager(session().guest, ["clear", name], "Some phones allow this only after a switch in the developer options.");
+  await askPackageManager(
+    session().guest,
+    ["clear", name],
+    "Some phones allow this only after a switch in the developer options.",
+  );
   return { text: `Deleted the data of ${name}.` };
 };
 
@@ -45,13 +61,22 @@ export const apps: Handler<"apps"> = async ({ all }, { session }) => {
   return { packages: [...new Set(names)].sort() };
 };
 
-export const permissions: Handler<"permissions"> = async ({ package: name, grant = [], revoke = [] }, { session }) => {
+export const permissions: Handler<"permissions"> = async (
+  { package: name, grant = [], revoke = [] },
+  { session },
+) => {
   const { guest } = session();
   await requirePackage(guest, name);
   for (const [verb, list] of Object.entries({ grant, revoke })) {
     for (const permission of list) {
-      const whole = permission.includes(".") ? permission : `android.permission.${permission.toUpperCase()}`;
-      await askPackageManager(guest, [verb, name, whole], "Only a runtime permission that the app declares can be changed.");
+      const whole = permission.includes(".")
+        ? permission
+        : `android.permission.${permission.toUpperCase()}`;
+      await askPackageManager(
+        guest,
+        [verb, name, whole],
+        "Only a runtime permission that the app declares can be changed.",
+      );
     }
   }
   return runtimePermissions(await guest.run(["dumpsys", "package", name]));

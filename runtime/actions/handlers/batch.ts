@@ -13,13 +13,19 @@ export const batch: Handler<"batch"> = async ({ steps }, { step, signal }) => {
       ...(await step(name, args).catch((error: unknown) => {
         const { code, message, hint } = reportOf(error);
         const earlier = index > 0 ? `\nThese steps were done:\n${lines.join("\n")}` : "";
-        throw new DroidkilnError(code, `Step ${index + 1} (${name}) failed: ${message}${earlier}`, hint);
+        throw new DroidkilnError(
+          code,
+          `Step ${index + 1} (${name}) failed: ${message}${earlier}`,
+          hint,
+        );
       })),
     };
     const { shows } = actions[name];
     const shown = shows ? result[shows] : result;
     results.push(result);
-    lines.push(`${index + 1}. ${name}: ${typeof shown === "string" ? shown : JSON.stringify(shown)}`);
+    lines.push(
+      `${index + 1}. ${name}: ${typeof shown === "string" ? shown : JSON.stringify(shown)}`,
+    );
   }
   return { text: lines.join("\n"), results };
 };

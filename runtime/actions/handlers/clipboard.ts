@@ -11,14 +11,23 @@ function unavailable(message: string, hint: string): Error {
 
 async function askServer({ server }: Session, route: string, body: object): Promise<unknown> {
   if (await server.answers()) return server.call(`appium/device/${route}`, body);
-  throw unavailable("The clipboard needs the tree server, which does not run now.", "Run `droidkiln setup` for this device, or wait for its tests to end.");
+  throw unavailable(
+    "The clipboard needs the tree server, which does not run now.",
+    "Run `droidkiln setup` for this device, or wait for its tests to end.",
+  );
 }
 
 async function read(session: Session): Promise<string> {
   if (session.controller) return session.controller.readClipboard();
   if ((await session.api()) > LAST_API_THAT_TELLS)
-    throw unavailable("From Android 10 on, only the app in front may read the clipboard.", "Press the key `paste` in a field, and observe that.");
-  return Buffer.from((await askServer(session, "get_clipboard", {})) as string, "base64").toString();
+    throw unavailable(
+      "From Android 10 on, only the app in front may read the clipboard.",
+      "Press the key `paste` in a field, and observe that.",
+    );
+  return Buffer.from(
+    (await askServer(session, "get_clipboard", {})) as string,
+    "base64",
+  ).toString();
 }
 
 export const clipboard: Handler<"clipboard"> = async ({ text }, context) => {

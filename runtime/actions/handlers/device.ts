@@ -5,14 +5,23 @@ import { readScreen } from "../../android/facts.ts";
 import { putSettings } from "../../android/settings.ts";
 import { steadyScreen } from "../../android/tuning.ts";
 import type { Handler } from "../context.ts";
-import { installTreeServer, OLDEST_API, readInstaller, removeTreeServer } from "../tree/installation.ts";
+import {
+  installTreeServer,
+  OLDEST_API,
+  readInstaller,
+  removeTreeServer,
+} from "../tree/installation.ts";
 
 export const currentApp: Handler<"currentApp"> = async (_args, { session }) =>
   // No activity is resumed behind the lock screen, or between two of them.
-  resumedActivity(await session().guest.run(["dumpsys", "activity", "activities"])) ?? { package: (await session().look()).app };
+  resumedActivity(await session().guest.run(["dumpsys", "activity", "activities"])) ?? {
+    package: (await session().look()).app,
+  };
 
 export const notifications: Handler<"notifications"> = async (_args, { session }) => ({
-  notifications: parseNotifications(await session().guest.run(["dumpsys", "notification", "--noredact"])),
+  notifications: parseNotifications(
+    await session().guest.run(["dumpsys", "notification", "--noredact"]),
+  ),
 });
 
 export const status: Handler<"status"> = async (_args, { session }) => {
@@ -42,7 +51,9 @@ export const tune: Handler<"tune"> = async (_args, { session }) => {
   const isUnlocked = await guest.succeeds(["locksettings", "set-disabled", "true"]);
   await guest.run(["input", "keyevent", "KEYCODE_WAKEUP"]);
   await guest.run(["wm", "dismiss-keyguard"]);
-  const lock = isUnlocked ? "Only a lock screen with a PIN, pattern or password stays." : "The lock screen stays: remove it in Settings.";
+  const lock = isUnlocked
+    ? "Only a lock screen with a PIN, pattern or password stays."
+    : "The lock screen stays: remove it in Settings.";
   return { text: `Animations are off, and the screen stays on. ${lock}` };
 };
 
@@ -54,7 +65,10 @@ function apksOnThisHost(): string[] {
   try {
     return treeServerApks();
   } catch {
-    throw setupFailed("The tree server's APKs are not on the device's host.", "Reset the device to get it back, or run `droidkiln setup` over adb.");
+    throw setupFailed(
+      "The tree server's APKs are not on the device's host.",
+      "Reset the device to get it back, or run `droidkiln setup` over adb.",
+    );
   }
 }
 
@@ -68,13 +82,20 @@ export const setup: Handler<"setup"> = async ({ remove }, { session }) => {
     return { text: "Removed the tree server." };
   }
   if ((await session().api()) < OLDEST_API)
-    throw setupFailed("The tree server needs Android 8 or newer.", "Observing works without it, only more slowly.");
+    throw setupFailed(
+      "The tree server needs Android 8 or newer.",
+      "Observing works without it, only more slowly.",
+    );
   if (!installer || !(await server.answers())) {
     await installTreeServer(guest, apksOnThisHost(), installer ?? "setup");
     await server.stop();
   }
   if (!(await server.ready()))
-    throw setupFailed(`The tree server did not start: ${server.failure ?? ""}`, "logcat may say more.");
-  const warning = " Any app on the device, and anything on its network, can use it to drive the device. `droidkiln setup --remove` ends that.";
+    throw setupFailed(
+      `The tree server did not start: ${server.failure ?? ""}`,
+      "logcat may say more.",
+    );
+  const warning =
+    " Any app on the device, and anything on its network, can use it to drive the device. `droidkiln setup --remove` ends that.";
   return { text: `The tree server runs.${installer === "image" ? "" : warning}` };
 };

@@ -32,4 +32,9 @@ export const handlers: Handlers = {
 export const streams = { followLogcat };
 
 /** These may last long, so they take turns with other actions through `inTurn`. */
-export const takingTurns = new Set<ActionName>(["waitFor", "waitForIdle", "waitForChange", "shell"]);
+export const takingTurns = new Set<ActionName>([
+  "waitFor",
+  "waitForIdle",
+  "waitForChange",
+  "shell",
+]);

@@ -16,7 +16,9 @@ const textOf = (entries: LogLine[]): string => entries.map(({ line }) => line).j
 
 async function pidsOf(guest: AdbClient, filter: LogFilter): Promise<string[]> {
   if (filter.package === undefined) return [];
-  return (await guest.shell(joinWords(["pidof", filter.package]))).stdout.toString().match(/\d+/g) ?? [];
+  return (
+    (await guest.shell(joinWords(["pidof", filter.package]))).stdout.toString().match(/\d+/g) ?? []
+  );
 }
 
 export const logcat: Handler<"logcat"> = async ({ lines, ...filter }, { session }) => {
@@ -43,9 +45,14 @@ async function* batchesOf(output: AsyncIterable<Uint8Array>): AsyncIterable<stri
   }
 }
 
-export async function* followLogcat(filter: Arguments["followLogcat"], { session, signal, inTurn }: Context): AsyncIterable<LogLines> {
+export async function* followLogcat(
+  filter: Arguments["followLogcat"],
+  { session, signal, inTurn }: Context,
+): AsyncIterable<LogLines> {
   // The device's own clock, read in turn, so that the lines of every later action are seen.
-  const now = await inTurn(async () => (await session().guest.shell("echo $EPOCHREALTIME")).stdout.toString().trim());
+  const now = await inTurn(async () =>
+    (await session().guest.shell("echo $EPOCHREALTIME")).stdout.toString().trim(),
+  );
   const matches = logMatcher(filter, await pidsOf(session().guest, filter));
   let last: string | undefined;
   const isBack = async (): Promise<boolean> => signal.aborted || session().guest.succeeds(["true"]);
@@ -56,7 +63,11 @@ export async function* followLogcat(filter: Arguments["followLogcat"], { session
     signal.throwIfAborted();
     signal.addEventListener("abort", hangUp);
     try {
-      const child = await startProcess(session().guest, `exec logcat -v threadtime -T ${quote(last ?? now)}`, stop.signal);
+      const child = await startProcess(
+        session().guest,
+        `exec logcat -v threadtime -T ${quote(last ?? now)}`,
+        stop.signal,
+      );
       const complaints = new Head(child.stderr, 1000);
       complaints.done.catch(() => undefined);
       for await (const lines of batchesOf(child.stdout)) {
@@ -65,12 +76,25 @@ export async function* followLogcat(filter: Arguments["followLogcat"], { session
         const found = entries.filter(matches);
         if (found.length > 0) yield { text: textOf(found) };
       }
-      if (await child.exited.then(() => true, () => false))
-        throw new DroidkilnError("GUEST_COMMAND_FAILED", `logcat ended: ${complaints.text.trim()}`, "Follow the log again.");
+      if (
+        await child.exited.then(
+          () => true,
+          () => false,
+        )
+      )
+        throw new DroidkilnError(
+          "GUEST_COMMAND_FAILED",
+          `logcat ended: ${complaints.text.trim()}`,
+          "Follow the log again.",
+        );
     } finally {
       signal.removeEventListener("abort", hangUp);
       hangUp();
     }
   } while (await pollUntil(() => isBack().catch(() => false), RECONNECT_MS));
-  throw new DroidkilnError("ADB_OFFLINE", "The device went away, and has not come back.", "Follow the log again once it has.");
+  throw new DroidkilnError(
+    "ADB_OFFLINE",
+    "The device went away, and has not come back.",
+    "Follow the log again once it has.",
+  );
 }

@@ -15,7 +15,11 @@ const SHORTEST_PIXELS = 48;
 const against = { up: "down", down: "up", left: "right", right: "left" } as const;
 
 /** The target, or the list that it is in. With no target, the largest list, or else the screen. */
-async function areaToScroll({ memory, session }: Context, screen: Screen | undefined, target: string | undefined): Promise<Bounds> {
+async function areaToScroll(
+  { memory, session }: Context,
+  screen: Screen | undefined,
+  target: string | undefined,
+): Promise<Bounds> {
   const lists = (screen?.elements ?? [])
     .filter(({ scrollable, offScreen }) => scrollable && !offScreen)
     .map(({ bounds }) => bounds)
@@ -29,8 +33,15 @@ async function areaToScroll({ memory, session }: Context, screen: Screen | undef
   return { left: 0, top: 0, right: width, bottom: height };
 }
 
-async function scrollOnce(context: Context, seen: Screen | undefined, area: Bounds, direction: Direction, share: number): Promise<void> {
-  const length = direction === "up" || direction === "down" ? area.bottom - area.top : area.right - area.left;
+async function scrollOnce(
+  context: Context,
+  seen: Screen | undefined,
+  area: Bounds,
+  direction: Direction,
+  share: number,
+): Promise<void> {
+  const length =
+    direction === "up" || direction === "down" ? area.bottom - area.top : area.right - area.left;
   const line = lineAcross(area, against[direction], Math.max(share, SHORTEST_PIXELS / length));
   const input = await context.session().touchInput(seen);
   await input.stroke({ ...line, durationMs: SCROLL_MS, kind: "scroll" }, context.signal);
@@ -43,7 +54,10 @@ export const scroll: Handler<"scroll"> = ({ direction, target, amount, report },
     return `Scrolled ${direction}.`;
   });
 
-export const scrollTo: Handler<"scrollTo"> = async ({ text, direction, target, maxScrolls, report }, context) => {
+export const scrollTo: Handler<"scrollTo"> = async (
+  { text, direction, target, maxScrolls, report },
+  context,
+) => {
   const first = await context.session().look();
   // Found once, because a target inside the list scrolls away.
   const area = await areaToScroll(context, first, target);
@@ -52,12 +66,17 @@ export const scrollTo: Handler<"scrollTo"> = async ({ text, direction, target, m
     new DroidkilnError("TARGET_NOT_FOUND", `Nothing said ${quoted} ${where}.`, hint);
   let screen = first;
   for (let count = 0; !hasText(screen, text); count++) {
-    if (count === maxScrolls) throw notFound(`in ${count} scrolls ${direction}`, "Raise `maxScrolls`.");
+    if (count === maxScrolls)
+      throw notFound(`in ${count} scrolls ${direction}`, "Raise `maxScrolls`.");
     context.signal.throwIfAborted();
     const { hash } = screen;
     await scrollOnce(context, screen, area, direction, SEARCH_SHARE);
     screen = await settled(context, screen);
-    if (screen.hash === hash) throw notFound("up to the end", `Try the direction ${against[direction]}, or name another list as \`target\`.`);
+    if (screen.hash === hash)
+      throw notFound(
+        "up to the end",
+        `Try the direction ${against[direction]}, or name another list as \`target\`.`,
+      );
   }
   return tell(context, report, `${quoted} is on the screen.`, first, screen);
 };

@@ -6,7 +6,10 @@ import { observationOf, publicElement } from "../ui/observation.ts";
 import { lineOf } from "../ui/render.ts";
 import { findElements } from "../ui/targets.ts";
 
-export const observe: Handler<"observe"> = async ({ elements, maxLines, diff }, { session, memory }) => {
+export const observe: Handler<"observe"> = async (
+  { elements, maxLines, diff },
+  { session, memory },
+) => {
   const since = diff ? memory.shown : undefined;
   const screen = memory.show(await session().look());
   const observation = observationOf(screen, { elements, maxLines, since });
@@ -17,7 +20,8 @@ export const observe: Handler<"observe"> = async ({ elements, maxLines, diff }, 
 
 export const find: Handler<"find"> = async (query, { session, memory }) => {
   const found = findElements(memory.refs.assign(await session().look()), query);
-  if (found.length > 0) return { text: found.map(lineOf).join("\n"), elements: found.map(publicElement) };
+  if (found.length > 0)
+    return { text: found.map(lineOf).join("\n"), elements: found.map(publicElement) };
   throw new DroidkilnError(
     "TARGET_NOT_FOUND",
     `Nothing on the screen matches ${JSON.stringify(query)}.`,
@@ -25,7 +29,10 @@ export const find: Handler<"find"> = async (query, { session, memory }) => {
   );
 };
 
-export const screenshot: Handler<"screenshot"> = async ({ maxSize, format, marks }, { session, memory }) => {
+export const screenshot: Handler<"screenshot"> = async (
+  { maxSize, format, marks },
+  { session, memory },
+) => {
   const marked = marks ? memory.refs.assign(await session().look()) : undefined;
   const geometry = await session().geometry(marked);
   const camera = session().camera(geometry);
@@ -33,11 +40,17 @@ export const screenshot: Handler<"screenshot"> = async ({ maxSize, format, marks
   let image = format === "png" && !marked ? await camera.capturePng?.(size) : undefined;
   if (!image) {
     const picture = await camera.capture(size);
-    if (marked) drawMarks(picture, marked.elements.filter(({ offScreen }) => !offScreen), scale);
+    if (marked)
+      drawMarks(
+        picture,
+        marked.elements.filter(({ offScreen }) => !offScreen),
+        scale,
+      );
     image = await encode(picture, format);
   }
   const screen = { width: geometry.width, height: geometry.height };
-  const advice = scale === 1 ? "" : ` Divide its points by ${Number(scale.toFixed(4))} to act on them.`;
+  const advice =
+    scale === 1 ? "" : ` Divide its points by ${Number(scale.toFixed(4))} to act on them.`;
   return {
     text: `A ${size.width}x${size.height} picture of the ${screen.width}x${screen.height} screen.${advice}`,
     image: image.toString("base64"),

@@ -15,7 +15,10 @@ function touchAt(
 ): Promise<Acted> {
   const place = target ?? (x === undefined || y === undefined ? undefined : { x, y });
   if (place === undefined || (target !== undefined && (x ?? y) !== undefined))
-    throw badArguments("Give either `target`, or both `x` and `y`.", "A target is a ref such as @e3, or a text.");
+    throw badArguments(
+      "Give either `target`, or both `x` and `y`.",
+      "A target is a ref such as @e3, or a text.",
+    );
   return act(context, { report, isAimed: target !== undefined }, async (seen) => {
     const { point, name } = await aim(context, place, seen);
     const input = await context.session().touchInput(seen);
@@ -50,12 +53,20 @@ function moveBetween(
 export const drag: Handler<"drag"> = (args, context) => moveBetween("drag", args, context);
 
 export const swipe: Handler<"swipe"> = ({ direction, from, to, durationMs, report }, context) => {
-  if (from && to && !direction) return moveBetween("swipe", { from, to, durationMs, report }, context);
+  if (from && to && !direction)
+    return moveBetween("swipe", { from, to, durationMs, report }, context);
   if (!direction || from || to)
-    throw badArguments("Give either `direction`, or both `from` and `to`.", "To move through a list, `scroll` is simpler.");
+    throw badArguments(
+      "Give either `direction`, or both `from` and `to`.",
+      "To move through a list, `scroll` is simpler.",
+    );
   return act(context, { report }, async (seen) => {
     const { width, height } = await context.session().geometry(seen);
-    const line = lineAcross({ left: 0, top: 0, right: width, bottom: height }, direction, SWIPE_SHARE);
+    const line = lineAcross(
+      { left: 0, top: 0, right: width, bottom: height },
+      direction,
+      SWIPE_SHARE,
+    );
     const input = await context.session().touchInput(seen);
     await input.stroke({ ...line, durationMs, kind: "swipe" }, context.signal);
     return `Swiped ${direction}.`;

@@ -20,7 +20,11 @@ function untypable(message: string, hint: string): Error {
 }
 
 function noField(message: string): Error {
-  return new DroidkilnError("NO_FIELD_IN_FOCUS", `${message} Nothing was typed.`, "Name the field as `target`; `observe` lists them.");
+  return new DroidkilnError(
+    "NO_FIELD_IN_FOCUS",
+    `${message} Nothing was typed.`,
+    "Name the field as `target`; `observe` lists them.",
+  );
 }
 
 function focusedField({ elements }: Screen): ScreenElement | undefined {
@@ -28,7 +32,11 @@ function focusedField({ elements }: Screen): ScreenElement | undefined {
 }
 
 /** Waits for the focus to move, so that the text cannot land in the field that had it before. */
-async function focusOn(context: Context, screen: Screen, element: ScreenElement): Promise<ScreenElement> {
+async function focusOn(
+  context: Context,
+  screen: Screen,
+  element: ScreenElement,
+): Promise<ScreenElement> {
   const earlier = focusedField(screen);
   if (earlier === element) return element;
   const { refs } = context.memory;
@@ -45,10 +53,14 @@ async function focusOn(context: Context, screen: Screen, element: ScreenElement)
 }
 
 /** Nothing where the tree cannot tell: a game or a terminal draws its own fields. */
-async function fieldInFocus(context: Context, seen: Screen | undefined): Promise<ScreenElement | undefined> {
+async function fieldInFocus(
+  context: Context,
+  seen: Screen | undefined,
+): Promise<ScreenElement | undefined> {
   const screen = seen ?? (await lookIfPossible(context));
   const field = screen && focusedField(screen);
-  if (field || !screen?.elements.length || screen.elements.some(({ role }) => role === "canvas")) return field;
+  if (field || !screen?.elements.length || screen.elements.some(({ role }) => role === "canvas"))
+    return field;
   // A tap just before may not have taken effect yet.
   const late = focusedField(await lookUntil(context, FOCUS_MS, (now) => !!focusedField(now)));
   if (late) return late;
@@ -64,16 +76,25 @@ async function setText(context: Context, text: string, replace: boolean): Promis
 }
 
 /** Leaves the cursor at the end of what is to stay. */
-async function prepare(context: Context, { role, value = "" }: ScreenElement, clear: boolean): Promise<void> {
+async function prepare(
+  context: Context,
+  { role, value = "" }: ScreenElement,
+  clear: boolean,
+): Promise<void> {
   const { server } = context.session();
   if (value === "" && !(clear && role === "password")) return;
   if (await server.answers()) {
     if (clear) await setText(context, "", true);
-    else await server.call("appium/device/press_keycode", { keycode: keyCode("MOVE_END"), metastate: META_CTRL_ON });
+    else
+      await server.call("appium/device/press_keycode", {
+        keycode: keyCode("MOVE_END"),
+        metastate: META_CTRL_ON,
+      });
     return;
   }
   const input = await context.session().shellInput();
-  const press = (name: string, repeat: number): Promise<unknown> => input.press({ code: keyCode(name), repeat }, context.signal);
+  const press = (name: string, repeat: number): Promise<unknown> =>
+    input.press({ code: keyCode(name), repeat }, context.signal);
   await press("MOVE_END", 1);
   if (!clear) return;
   const length = role === "password" ? Math.max(value.length, LONGEST_PASSWORD) : value.length;
@@ -84,26 +105,44 @@ async function prepare(context: Context, { role, value = "" }: ScreenElement, cl
 export const type: Handler<"type"> = async ({ text, target, clear, submit, report }, context) => {
   const byKeys = isOnKeyboard(text);
   if (/[\0\p{Cs}]/u.test(text))
-    throw untypable("The text holds a NUL or half of a surrogate pair.", "Send well-formed Unicode.");
+    throw untypable(
+      "The text holds a NUL or half of a surrogate pair.",
+      "Send well-formed Unicode.",
+    );
   if (!byKeys && !(await context.session().server.ready()))
-    throw untypable("Text beyond ASCII needs the tree server, which does not run here.", "Run `droidkiln setup` for this device.");
+    throw untypable(
+      "Text beyond ASCII needs the tree server, which does not run here.",
+      "Run `droidkiln setup` for this device.",
+    );
   const requireAppendable = ({ role, value }: ScreenElement): void => {
     if (!byKeys && !clear && role === "password" && value)
-      throw untypable("Text beyond ASCII cannot be added to a password.", "Type the whole password with `clear`.");
+      throw untypable(
+        "Text beyond ASCII cannot be added to a password.",
+        "Type the whole password with `clear`.",
+      );
   };
-  return act(context, { report, isAimed: target !== undefined || clear || !byKeys }, async (seen) => {
-    const element = seen && target !== undefined ? findTarget(seen, context.memory.refs, target, "field") : undefined;
-    if (element) requireAppendable(element);
-    const field = await (seen && element ? focusOn(context, seen, element) : fieldInFocus(context, seen));
-    if (!field && (clear || !byKeys)) throw noField("This screen shows no field to set.");
-    if (field) requireAppendable(field);
-    context.signal.throwIfAborted();
-    if (byKeys) {
-      if (field) await prepare(context, field, clear);
-      await (await context.session().shellInput()).type(text, context.signal);
-    } else await setText(context, text, clear || !field?.value);
-    if (submit) await pressKey(context, "ENTER");
-    // Never the text itself, which may be a password.
-    return `Typed the text${submit ? " and pressed Enter" : ""}.`;
-  });
+  return act(
+    context,
+    { report, isAimed: target !== undefined || clear || !byKeys },
+    async (seen) => {
+      const element =
+        seen && target !== undefined
+          ? findTarget(seen, context.memory.refs, target, "field")
+          : undefined;
+      if (element) requireAppendable(element);
+      const field = await (seen && element
+        ? focusOn(context, seen, element)
+        : fieldInFocus(context, seen));
+      if (!field && (clear || !byKeys)) throw noField("This screen shows no field to set.");
+      if (field) requireAppendable(field);
+      context.signal.throwIfAborted();
+      if (byKeys) {
+        if (field) await prepare(context, field, clear);
+        await (await context.session().shellInput()).type(text, context.signal);
+      } else await setText(context, text, clear || !field?.value);
+      if (submit) await pressKey(context, "ENTER");
+      // Never the text itself, which may be a password.
+      return `Typed the text${submit ? " and pressed Enter" : ""}.`;
+    },
+  );
 };

@@ -18,14 +18,20 @@ interface Wait {
 const PAUSE_MS = { least: 20, most: 250 };
 
 /** Each look is a turn of its own, so other actions go on meanwhile. */
-async function wait(context: Context, { timeoutMs, report }: { timeoutMs: number; report: Report }, { isOver, success, failure, since }: Wait): Promise<Acted> {
+async function wait(
+  context: Context,
+  { timeoutMs, report }: { timeoutMs: number; report: Report },
+  { isOver, success, failure, since }: Wait,
+): Promise<Acted> {
   const start = performance.now();
   let first: Screen | undefined;
   let trouble: string;
   const attempt = async (): Promise<Acted | undefined> => {
     const screen = await context.session().look();
     first ??= screen;
-    return isOver(screen, first) ? tell(context, report, success, since ?? first, screen) : undefined;
+    return isOver(screen, first)
+      ? tell(context, report, success, since ?? first, screen)
+      : undefined;
   };
   for (;;) {
     try {
@@ -34,7 +40,8 @@ async function wait(context: Context, { timeoutMs, report }: { timeoutMs: number
       trouble = "";
     } catch (error) {
       // A screen in motion or a lost connection may pass before the time is up.
-      if (!/^(TREE_UNAVAILABLE|ADB_(FAILED|OFFLINE|ABSENT))$/.test(codeOf(error) ?? "")) throw error;
+      if (!/^(TREE_UNAVAILABLE|ADB_(FAILED|OFFLINE|ABSENT))$/.test(codeOf(error) ?? ""))
+        throw error;
       if (!first && performance.now() - start >= timeoutMs) throw error;
       trouble = ` ${messageOf(error)}`;
     }
@@ -43,7 +50,11 @@ async function wait(context: Context, { timeoutMs, report }: { timeoutMs: number
     const pause = Math.min(PAUSE_MS.least + elapsed / 20, PAUSE_MS.most, timeoutMs - elapsed);
     await sleep(pause, undefined, { signal: context.signal });
   }
-  throw new DroidkilnError("WAIT_TIMEOUT", `${failure} in ${formatDuration(timeoutMs)}.${trouble}`, "Observe the screen, or raise `timeoutMs`.");
+  throw new DroidkilnError(
+    "WAIT_TIMEOUT",
+    `${failure} in ${formatDuration(timeoutMs)}.${trouble}`,
+    "Observe the screen, or raise `timeoutMs`.",
+  );
 }
 
 export const waitFor: Handler<"waitFor"> = ({ text, gone, ...args }, context) =>
@@ -65,18 +76,25 @@ export const waitForIdle: Handler<"waitForIdle"> = ({ quietMs, ...args }, contex
   });
 };
 
-export const waitForChange: Handler<"waitForChange"> = async ({ hash, report, timeoutMs }, context) => {
+export const waitForChange: Handler<"waitForChange"> = async (
+  { hash, report, timeoutMs },
+  context,
+) => {
   const isTold = report === "diff" || report === "screen";
   const { shown } = context.memory;
   const since = shown?.hash === hash ? shown : undefined;
   // Without the earlier screen, only the whole of the new one tells what changed.
   const told = report === "diff" && hash !== undefined && !since ? "screen" : report;
-  const result = await wait(context, { timeoutMs, report: told }, {
-    since,
-    isOver: (screen, first) => screen.hash !== (hash ?? first.hash),
-    success: "The screen changed.",
-    failure: "The screen did not change",
-  });
+  const result = await wait(
+    context,
+    { timeoutMs, report: told },
+    {
+      since,
+      isOver: (screen, first) => screen.hash !== (hash ?? first.hash),
+      success: "The screen changed.",
+      failure: "The screen did not change",
+    },
+  );
   // It may have changed before the first look.
   return { ...result, text: isTold ? result.text : "The screen changed.", changed: true };
 };

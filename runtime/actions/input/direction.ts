@@ -8,8 +8,17 @@ export type Direction = Arguments["scroll"]["direction"];
 const LONGEST_SHARE = 0.8;
 
 /** A line through the middle of `area`, towards `direction`, that spans a share of it. */
-export function lineAcross(area: Bounds, direction: Direction, share: number): Pick<Stroke, "from" | "to"> {
+export function lineAcross(
+  area: Bounds,
+  direction: Direction,
+  share: number,
+): Pick<Stroke, "from" | "to"> {
   const half = Math.min(share, LONGEST_SHARE) / 2;
-  const [across, down] = { up: [0, -half], down: [0, half], left: [-half, 0], right: [half, 0] }[direction] as [number, number];
-  return { from: pointIn(area, 0.5 - across, 0.5 - down), to: pointIn(area, 0.5 + across, 0.5 + down) };
+  const [across, down] = { up: [0, -half], down: [0, half], left: [-half, 0], right: [half, 0] }[
+    direction
+  ] as [number, number];
+  return {
+    from: pointIn(area, 0.5 - across, 0.5 - down),
+    to: pointIn(area, 0.5 + across, 0.5 + down),
+  };
 }

@@ -50,10 +50,11 @@ export class EmulatorInput implements Input {
       await this.#controller.touch(at, true);
       if (kind === "drag") await pause(PICK_UP_MS);
       const start = performance.now();
-      for (let share = 0; share < 1; ) {
+      for (let share = 0; share < 1;) {
         await pause(Math.min(FRAME_MS, durationMs));
         share = Math.min(1, (performance.now() - start) / durationMs);
-        const along = (axis: "x" | "y"): number => Math.round(from[axis] + (to[axis] - from[axis]) * share);
+        const along = (axis: "x" | "y"): number =>
+          Math.round(from[axis] + (to[axis] - from[axis]) * share);
         if (along("x") === at.x && along("y") === at.y) continue;
         at = { x: along("x"), y: along("y") };
         await this.#controller.touch(at, true);

@@ -41,20 +41,22 @@ RECENT_APPS MACRO_1 MACRO_2 MACRO_3 MACRO_4 EMOJI_PICKER SCREENSHOT`
   .trim()
   .split(/\s/);
 
-const aliases = new Map(Object.entries({
-  BACKSPACE: "DEL",
-  DELETE: "FORWARD_DEL",
-  RETURN: "ENTER",
-  ESC: "ESCAPE",
-  RECENTS: "APP_SWITCH",
-  END: "MOVE_END",
-  UP: "DPAD_UP",
-  DOWN: "DPAD_DOWN",
-  LEFT: "DPAD_LEFT",
-  RIGHT: "DPAD_RIGHT",
-  CENTER: "DPAD_CENTER",
-  SELECT: "DPAD_CENTER",
-}));
+const aliases = new Map(
+  Object.entries({
+    BACKSPACE: "DEL",
+    DELETE: "FORWARD_DEL",
+    RETURN: "ENTER",
+    ESC: "ESCAPE",
+    RECENTS: "APP_SWITCH",
+    END: "MOVE_END",
+    UP: "DPAD_UP",
+    DOWN: "DPAD_DOWN",
+    LEFT: "DPAD_LEFT",
+    RIGHT: "DPAD_RIGHT",
+    CENTER: "DPAD_CENTER",
+    SELECT: "DPAD_CENTER",
+  }),
+);
 
 /** Newer releases add codes, so a number need not have a name here. */
 const HIGHEST_CODE = 999;

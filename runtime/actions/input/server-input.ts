@@ -40,7 +40,12 @@ export class ServerInput implements Input {
       type: "pointer",
       id: "finger",
       parameters: { pointerType: "touch" },
-      actions: [move(start), { type: "pointerDown", button: 0 }, ...steps, { type: "pointerUp", button: 0 }],
+      actions: [
+        move(start),
+        { type: "pointerDown", button: 0 },
+        ...steps,
+        { type: "pointerUp", button: 0 },
+      ],
     };
     await this.#server.call("actions", { actions: [finger] }, busyMs);
   }

@@ -18,7 +18,9 @@ export function isOnKeyboard(text: string): boolean {
 
 /** `input text` turns %s into a space and has no escape for it, so a piece ends between the two. */
 export function textPieces(text: string): string[] {
-  return text.split(/(?<=%)(?=s)/).flatMap((part) => part.match(new RegExp(`.{1,${KEYS_PER_CALL}}`, "gs")) ?? []);
+  return text
+    .split(/(?<=%)(?=s)/)
+    .flatMap((part) => part.match(new RegExp(`.{1,${KEYS_PER_CALL}}`, "gs")) ?? []);
 }
 
 /** Android's `input` command. A call is never cut short, which could leave a finger or key down. */
@@ -36,8 +38,15 @@ export class ShellInput implements Input {
   }
 
   stroke({ from, to, durationMs, kind }: Stroke): Promise<void> {
-    const ms = { swipe: durationMs, drag: durationMs + PICK_UP_MS, scroll: durationMs * SCROLL_SLOWDOWN }[kind];
-    return this.#input([kind === "drag" ? "draganddrop" : "swipe", from.x, from.y, to.x, to.y, ms], ms);
+    const ms = {
+      swipe: durationMs,
+      drag: durationMs + PICK_UP_MS,
+      scroll: durationMs * SCROLL_SLOWDOWN,
+    }[kind];
+    return this.#input(
+      [kind === "drag" ? "draganddrop" : "swipe", from.x, from.y, to.x, to.y, ms],
+      ms,
+    );
   }
 
   async press({ code, repeat, holdMs }: Press, signal: AbortSignal): Promise<string | undefined> {
@@ -46,7 +55,10 @@ export class ShellInput implements Input {
     const perCall = holdMs === undefined ? KEYS_PER_CALL : 1;
     for (let left = repeat; left > 0; left -= perCall) {
       signal.throwIfAborted();
-      await this.#input(["keyevent", ...hold, ...Array<number>(Math.min(left, perCall)).fill(code)], holdMs);
+      await this.#input(
+        ["keyevent", ...hold, ...Array<number>(Math.min(left, perCall)).fill(code)],
+        holdMs,
+      );
     }
     if (holdMs === undefined || canTime) return undefined;
     return "It was a standard long press: before Android 15, a key cannot be held for a given time.";
@@ -62,7 +74,9 @@ export class ShellInput implements Input {
 
   async #input(words: (string | number)[], busyMs = 0): Promise<void> {
     const line = joinWords(["input", ...words.map(String)]);
-    const { status, stdout, stderr } = await this.#guest.shell(line, { timeoutMs: TIMEOUT_MS + busyMs });
+    const { status, stdout, stderr } = await this.#guest.shell(line, {
+      timeoutMs: TIMEOUT_MS + busyMs,
+    });
     // Before Android 12, a failure may end with status 0.
     const said = /^.*(Error|Exception:).*/m.exec(`${stdout.toString()}${stderr}`)?.[0];
     if (status === 0 && !said) return;

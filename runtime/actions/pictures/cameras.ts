@@ -19,7 +19,8 @@ export function guestCamera(guest: AdbClient): Camera {
   const screencap = async (line: string): Promise<Buffer> => {
     const { status, stdout, stderr } = await guest.shell(line);
     if (status === 0 && stdout.length > 0) return stdout;
-    const hint = "An app that marks its window as secure cannot be captured; `observe` may still read it.";
+    const hint =
+      "An app that marks its window as secure cannot be captured; `observe` may still read it.";
     throw new DroidkilnError("SCREENSHOT_FAILED", `\`screencap\` failed: ${stderr.trim()}`, hint);
   };
   return {
@@ -41,7 +42,10 @@ export function emulatorCamera(controller: Controller, otherwise: Camera): Camer
       if (!found || Math.abs(found.width - size.width) + Math.abs(found.height - size.height) > 2)
         return otherwise.capture(size);
       // Its buffer may be longer than the picture.
-      return resize({ ...found, data: found.data.subarray(0, found.width * found.height * 4) }, size);
+      return resize(
+        { ...found, data: found.data.subarray(0, found.width * found.height * 4) },
+        size,
+      );
     },
     async capturePng(size) {
       const found = await picture("png", size);

@@ -19,7 +19,11 @@ const [COLUMNS, ROWS] = [5, 7];
 const INK = Buffer.from([255, 255, 255, 255]);
 const MARK = Buffer.from([208, 0, 96, 255]);
 
-function fill(picture: Picture, colour: Buffer, [left, top, width, height]: [number, number, number, number]): void {
+function fill(
+  picture: Picture,
+  colour: Buffer,
+  [left, top, width, height]: [number, number, number, number],
+): void {
   const [from, to] = [Math.max(left, 0), Math.min(left + width, picture.width)];
   for (let y = Math.max(top, 0); y < Math.min(top + height, picture.height) && from < to; y++)
     picture.data.fill(colour, (y * picture.width + from) * 4, (y * picture.width + to) * 4);
@@ -36,14 +40,19 @@ function drawLabel(picture: Picture, label: string, x: number, y: number): void 
       const bits = Number.parseInt(glyphs[label.charAt(index)]?.charAt(row) ?? "0", 32);
       for (let column = 0; column < COLUMNS; column++) {
         const across = 1 + index * (COLUMNS + 1) + column;
-        if ((bits >> (COLUMNS - 1 - column)) & 1) fill(picture, INK, [left + across * dot, top + (1 + row) * dot, dot, dot]);
+        if ((bits >> (COLUMNS - 1 - column)) & 1)
+          fill(picture, INK, [left + across * dot, top + (1 + row) * dot, dot, dot]);
       }
     }
   }
 }
 
 /** Frames each control and writes its ref in the corner. Labels come last, so no frame crosses one. */
-export function drawMarks(picture: Picture, elements: Pick<Element, "ref" | "bounds">[], scale: number): void {
+export function drawMarks(
+  picture: Picture,
+  elements: Pick<Element, "ref" | "bounds">[],
+  scale: number,
+): void {
   const boxes = elements.flatMap(({ ref, bounds }) => {
     const at = (side: keyof typeof bounds): number => Math.round(bounds[side] * scale);
     const [left, top] = [at("left"), at("top")];

@@ -26,7 +26,9 @@ export function fitWithin({ width, height }: Size, maxSize: number): Size & { sc
 /** For each of `count` pixels, where it starts in a span of `length` that lies in the middle of `whole`. */
 function edges(count: number, length: number, whole: number): Int32Array {
   const margin = (whole - length) / 2;
-  return Int32Array.from({ length: count + 1 }, (_, index) => Math.round(margin + (index * length) / count));
+  return Int32Array.from({ length: count + 1 }, (_, index) =>
+    Math.round(margin + (index * length) / count),
+  );
 }
 
 /** Averages, so that small text stays legible. Bars around a screen of another shape are cut off. */
@@ -64,8 +66,12 @@ export function resize(source: Picture, { width, height }: Size): Picture {
 
 // The codecs are loaded late, because most commands never need them.
 
-export async function encode({ width, height, data }: Picture, format: "png" | "jpeg"): Promise<Buffer> {
-  if (format === "jpeg") return (await import("jpeg-js")).default.encode({ width, height, data }, JPEG_QUALITY).data;
+export async function encode(
+  { width, height, data }: Picture,
+  format: "png" | "jpeg",
+): Promise<Buffer> {
+  if (format === "jpeg")
+    return (await import("jpeg-js")).default.encode({ width, height, data }, JPEG_QUALITY).data;
   const { PNG } = await import("pngjs");
   // The encoder would blend by the fourth byte.
   for (let at = 3; at < data.length; at += 4) data[at] = 0xff;

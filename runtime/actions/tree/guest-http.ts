@@ -28,7 +28,12 @@ function duplexOf(socket: AdbSocket): Duplex {
     },
   });
   const ignored = (): Duplex => duplex;
-  return Object.assign(duplex, { setKeepAlive: ignored, setTimeout: ignored, ref: ignored, unref: ignored });
+  return Object.assign(duplex, {
+    setKeepAlive: ignored,
+    setTimeout: ignored,
+    ref: ignored,
+    unref: ignored,
+  });
 }
 
 /** HTTP to a port inside the guest, through adb, on a connection that is kept. Nothing is sent twice. */
@@ -42,7 +47,9 @@ export class GuestHttp {
     this.#patience = guest.patience;
     this.#agent.createConnection = (_options, done) => {
       guest
-        .use(`Connecting to port ${port}`, OPEN_TIMEOUT_MS, (adb) => adb.createSocket(`tcp:${port}`))
+        .use(`Connecting to port ${port}`, OPEN_TIMEOUT_MS, (adb) =>
+          adb.createSocket(`tcp:${port}`),
+        )
         .then(
           (socket) => done?.(null, duplexOf(socket)),
           (error: unknown) => done?.(error as Error, new Duplex()),
@@ -52,7 +59,11 @@ export class GuestHttp {
   }
 
   /** A POST if there is a body. */
-  send(path: string, body: object | undefined, timeoutMs: number): Promise<{ status: number; text: string }> {
+  send(
+    path: string,
+    body: object | undefined,
+    timeoutMs: number,
+  ): Promise<{ status: number; text: string }> {
     let timer: NodeJS.Timeout;
     return new Promise<{ status: number; text: string }>((resolve, reject) => {
       const read = (response: IncomingMessage): void => {
@@ -64,10 +75,20 @@ export class GuestHttp {
       };
       const method = body ? "POST" : "GET";
       const headers = body && { "content-type": "application/json; charset=utf-8" };
-      const options = { agent: this.#agent, host: "127.0.0.1", port: this.#port, method, path, headers };
+      const options = {
+        agent: this.#agent,
+        host: "127.0.0.1",
+        port: this.#port,
+        method,
+        path,
+        headers,
+      };
       const sent = request(options, read).on("error", reject);
       sent.end(body && JSON.stringify(body));
-      timer = setTimeout(() => sent.destroy(new Error("it did not answer in time")), timeoutMs * this.#patience);
+      timer = setTimeout(
+        () => sent.destroy(new Error("it did not answer in time")),
+        timeoutMs * this.#patience,
+      );
     }).finally(() => clearTimeout(timer));
   }
 

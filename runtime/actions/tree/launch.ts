@@ -28,7 +28,9 @@ export async function launchServer(guest: AdbClient): Promise<void> {
     `wait $watch && ${joinWords(stop)}`,
   ].join("\n");
   // The trap comes first, because adbd hangs up as soon as this line returns.
-  await guest.shell(`trap '' HUP; rm -f ${LOG_FILE}; sh -c ${quote(script)} >${LOG_FILE} 2>&1 </dev/null &`);
+  await guest.shell(
+    `trap '' HUP; rm -f ${LOG_FILE}; sh -c ${quote(script)} >${LOG_FILE} 2>&1 </dev/null &`,
+  );
 }
 
 export async function stopServer(guest: AdbClient): Promise<void> {

@@ -16,12 +16,20 @@ const RETRY_AFTER_MS = 60_000;
 const FRESH_MS = 250;
 const NO_WINDOW = "waiting for the root AccessibilityNodeInfo";
 
-const settings = { waitForIdleTimeout: 0, waitForSelectorTimeout: 0, shutdownOnPowerDisconnect: false };
+const settings = {
+  waitForIdleTimeout: 0,
+  waitForSelectorTimeout: 0,
+  shutdownOnPowerDisconnect: false,
+};
 
 /** The server answered a request with an error. */
 export class Refusal extends DroidkilnError {
   constructor(message: string) {
-    super("TREE_SERVER_REFUSED", `The tree server refused: ${message}`, "Observe the screen and try again.");
+    super(
+      "TREE_SERVER_REFUSED",
+      `The tree server refused: ${message}`,
+      "Observe the screen and try again.",
+    );
   }
 }
 
@@ -72,7 +80,10 @@ export class TreeServer {
         return (await this.call("source")) as string;
       } catch (error) {
         if (messageOf(error).includes(NO_WINDOW))
-          throw treeUnavailable("no window is active", "The screen may be off, or the app may hang.");
+          throw treeUnavailable(
+            "no window is active",
+            "The screen may be off, or the app may hang.",
+          );
         this.session = undefined;
         if (failures === 1) await this.stop();
         if (failures === 2) throw treeUnavailable(messageOf(error), "logcat may say why.");
@@ -103,7 +114,10 @@ export class TreeServer {
     const guest = this.#guest;
     const other = await otherInstrumentation(guest);
     if (other)
-      throw treeUnavailable(`the tests of ${other} are running`, "Android lets one tool read it at a time, so wait for them to end.");
+      throw treeUnavailable(
+        `the tests of ${other} are running`,
+        "Android lets one tool read it at a time, so wait for them to end.",
+      );
     const canClosePorts = installer === "image" && (await guest.property("ro.debuggable")) === "1";
     if (canClosePorts && !(await closePorts(guest, [HTTP_PORT, VIDEO_PORT])))
       return "its ports could not be closed to the guest's apps";
@@ -132,17 +146,25 @@ export class TreeServer {
 
   async #newSession(): Promise<string> {
     const capabilities = { alwaysMatch: {}, firstMatch: [{}] };
-    const { sessionId } = (await this.#request("/session", { capabilities })) as { sessionId: string };
+    const { sessionId } = (await this.#request("/session", { capabilities })) as {
+      sessionId: string;
+    };
     await this.#request(`/session/${sessionId}/appium/settings`, { settings });
     return sessionId;
   }
 
   async #request(path: string, body?: object, busyMs = 0): Promise<unknown> {
-    const { status, text } = await this.#http.send(path, body, CALL_TIMEOUT_MS + busyMs).catch((error: unknown) => {
-      this.session = undefined;
-      if (error instanceof DroidkilnError) throw error;
-      throw new DroidkilnError("ADB_FAILED", `The tree server was lost: ${messageOf(error)}`, "It restarts with the next action.");
-    });
+    const { status, text } = await this.#http
+      .send(path, body, CALL_TIMEOUT_MS + busyMs)
+      .catch((error: unknown) => {
+        this.session = undefined;
+        if (error instanceof DroidkilnError) throw error;
+        throw new DroidkilnError(
+          "ADB_FAILED",
+          `The tree server was lost: ${messageOf(error)}`,
+          "It restarts with the next action.",
+        );
+      });
     const { value } = JSON.parse(text) as { value: unknown };
     this.#answeredAt = performance.now();
     if (status === 200) return value;

@@ -10,7 +10,14 @@ const KEY_EVENTS = { down: 0, up: 1, press: 2 };
 const FULL_PRESSURE = 1024;
 
 const int = (id: number): { id: number; type: string } => ({ id, type: "int32" });
-const rpc = (requestType: string, responseType = "Empty"): {requestType: string; responseType: string; comment: string} => ({ requestType, responseType, comment: "" });
+const rpc = (
+  requestType: string,
+  responseType = "Empty",
+): { requestType: string; responseType: string; comment: string } => ({
+  requestType,
+  responseType,
+  comment: "",
+});
 
 /** The few fields that we use of emulator_controller.proto, by their numbers there. */
 const messages = {
@@ -72,7 +79,11 @@ export class Controller {
       format?: Partial<Size>;
     };
     if (!reply.image?.length) throw new Error("The emulator's display is off.");
-    return { width: reply.format?.width ?? 0, height: reply.format?.height ?? 0, data: reply.image };
+    return {
+      width: reply.format?.width ?? 0,
+      height: reply.format?.height ?? 0,
+      data: reply.image,
+    };
   }
 
   /** In the panel's own pixels, however Android has turned or scaled its screen. */
