@@ -14,15 +14,6 @@ const DEBIAN = {
   mostRecent: true,
 };
 
-/**
- * User data holds the host key, and a device's apps reach whatever the emulator's user can. A hop
- * limit does not stop them, as the emulator connects for them. networkd leaves `kernel` rules alone.
- */
-const METADATA_FOR_ROOT_ONLY = [
-  ...["ip", "rule", "add", "to", "169.254.169.254", "uidrange", "1-4294967294"],
-  ...["prohibit", "protocol", "kernel"],
-];
-
 export function declareSecurityGroup(
   settings: ProviderSettings,
   request: VmRequest,
@@ -78,7 +69,7 @@ export function declareInstance(
       associatePublicIpAddress: isPublic,
       vpcSecurityGroupIds: [group.id],
       metadataOptions: { httpTokens: "required", httpPutResponseHopLimit: 1 },
-      userData: cloudInit(request, { powerOffTimer: true, bootCommands: [METADATA_FOR_ROOT_ONLY] }),
+      userData: cloudInit(request, { powerOffTimer: true }),
       // cloud-init reads keys once.
       userDataReplaceOnChange: true,
       // EC2 has no deadline, but it ends an instance that the timer powers off.

@@ -8,10 +8,7 @@ import { visibleError } from "../../visible-error.ts";
 const PAUSE_MS = 7000;
 const PATIENCE_MS = 5 * 60_000;
 
-/**
- * Google's guest agent makes the host keys and publishes them. None is injected, because apps on a
- * device can read the instance's metadata.
- */
+/** Google's Debian has no cloud-init to inject a key. Its guest agent makes one and publishes it. */
 export async function readHostKey(link: string, options: pulumi.InvokeOptions): Promise<string> {
   const ask = async (): Promise<string> => {
     const query = { name: link, queryPath: "hostkeys/" };

@@ -55,11 +55,10 @@ describe("an AWS builder", () => {
     expect(parse(reveal(instance.userData)).bootcmd[0].join(" ")).toMatch(/=3600 .* poweroff$/);
   });
 
-  it("gets its host key as a secret that only root can read there", async () => {
+  it("gets its host key as a secret", async () => {
     const { value, inputsOf } = await builder();
     const config = parse(reveal(inputsOf("Instance")[0].userData));
     expect(config.ssh_keys.ed25519_private).toBe("PRIVATE HOST KEY");
-    expect(config.bootcmd[1].join(" ")).toMatch(/^ip rule add .* uidrange 1-\d+ prohibit/);
     expect(value).toMatchObject({ host: "192.0.2.7", hostKey: "ssh-ed25519 INJECTED" });
   });
 
