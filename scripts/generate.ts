@@ -4,6 +4,8 @@ import { fs, glob } from "zx";
 import { packagePath } from "../schemas/package-root.ts";
 import { readActionTable, tableSource } from "./generate/action-table.ts";
 import { typesSource } from "./generate/action-types.ts";
+import { openApiOf } from "./generate/openapi.ts";
+import { referenceOf } from "./generate/reference.ts";
 import { schemaTypes } from "./generate/schema-types.ts";
 
 async function write(file: string, content: string): Promise<void> {
@@ -30,3 +32,5 @@ for (const file of await glob("*.schema.json", { cwd: packagePath("schemas") }))
 const table = readActionTable(await fs.readFile(packagePath("schemas/actions.yaml"), "utf8"));
 await writeSource("actions", "actions.yaml", typesSource(table));
 await writeSource("action-table", "actions.yaml", tableSource(table));
+await write("schemas/openapi.json", JSON.stringify(openApiOf(table)));
+await write("docs/actions.md", referenceOf(table));

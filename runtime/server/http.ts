@@ -1,4 +1,10 @@
-import { createServer, STATUS_CODES, type IncomingMessage, type Server } from "node:http";
+import {
+  createServer,
+  STATUS_CODES,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+} from "node:http";
 import type { Duplex } from "node:stream";
 import { createWebSocketStream, WebSocketServer } from "ws";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
@@ -9,14 +15,21 @@ import { roles, type Role } from "./protocol.ts";
 import { json, type Call, type Reply, type Route, type Tunnel } from "./route.ts";
 import { splice } from "./splice.ts";
 
-const commonHeaders = {
-  "cache-control": "no-store",
-  "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
-  "cross-origin-opener-policy": "same-origin",
-  "cross-origin-resource-policy": "same-origin",
-  "referrer-policy": "same-origin",
-  "x-content-type-options": "nosniff",
-};
+/** Longer than any client's, so that the client is the one to close an idle connection. */
+const IDLE_CONNECTION_MS = 120_000;
+
+const commonHeaders = new Map(
+  Object.entries({
+    "cache-control": "no-store",
+    "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
+    "cross-origin-opener-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+  }),
+);
+
+const callerLeft = new DroidkilnError("CANCELLED", "The caller has left.", "Send it again.");
 
 function refusal(role: Role): Error {
   return role === "anyone"
@@ -35,6 +48,16 @@ function refusal(role: Role): Error {
 function failure(cause: unknown): Reply & { status: number } {
   const error = reportOf(cause);
   return { ...json({ error }), status: httpStatusOf(error.code) };
+}
+
+export function send(response: ServerResponse, { status = 200, type, body, headers }: Reply): void {
+  const length = Buffer.byteLength(body);
+  response.writeHead(status, { "content-type": type, "content-length": length, ...headers });
+  response.end(body);
+}
+
+function limitBody(request: IncomingMessage, ms: number): NodeJS.Timeout {
+  return setTimeout(() => request.complete || request.socket.destroy(), ms).unref();
 }
 
 function refuseUpgrade(socket: Duplex, cause: unknown): void {
@@ -61,21 +84,40 @@ export function createDeviceServer(access: Access, routes: Route[], tunnels: Tun
       [path, path.replace(/[^/]+$/, "*")].includes(candidate.path),
     );
     // Health and signing in cost nothing, and must work during a flood.
-    if (endpoint?.needs !== "anyone") allowance.countRequest(role);
+    const isFree = role === "owner" && endpoint && "limitsItself" in endpoint;
+    if (endpoint?.needs !== "anyone" && !isFree) allowance.countRequest(role);
     if (roles.indexOf(role) < roles.indexOf(endpoint?.needs ?? "viewer")) throw refusal(role);
     if (endpoint) return [endpoint, { request, role, parameter: path.replace(/.*\//, "") }];
     throw new DroidkilnError(
       "ROUTE_NOT_FOUND",
       `This server has no ${request.method ?? ""} ${path.slice(0, 200)}.`,
-      "docs/devices.md lists its routes.",
+      "docs/devices.md and docs/agents.md list its routes.",
     );
   }
 
-  async function answer(request: IncomingMessage): Promise<Reply> {
-    const method = request.method === "HEAD" ? "GET" : request.method;
-    const candidates = routes.filter((route) => route.method === method);
-    const [route, call] = admit(request, candidates);
-    return route.handle(call);
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const ended = new AbortController();
+    response.setHeaders(commonHeaders).once("close", () => ended.abort(callerLeft));
+    let bodyDeadline = limitBody(request, limits.requestMs);
+    try {
+      const method = request.method === "HEAD" ? "GET" : request.method;
+      const candidates = routes.filter((route) => route.method === method);
+      const [route, call] = admit(request, candidates);
+      if (route.bodyMs) {
+        clearTimeout(bodyDeadline);
+        bodyDeadline = limitBody(request, route.bodyMs);
+      }
+      const reply = await route.handle({ ...call, signal: ended.signal });
+      if (typeof reply === "function") await reply(response);
+      else send(response, reply);
+    } catch (error) {
+      if (response.headersSent) response.destroy();
+      else send(response, failure(error));
+    } finally {
+      clearTimeout(bodyDeadline);
+      if (!request.complete) limitBody(request, limits.requestMs);
+      request.resume();
+    }
   }
 
   async function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
@@ -95,21 +137,15 @@ export function createDeviceServer(access: Access, routes: Route[], tunnels: Tun
   const server = createServer(
     {
       headersTimeout: limits.requestMs,
-      requestTimeout: limits.requestMs,
+      // Each route has its own: see limitBody.
+      requestTimeout: 0,
+      keepAliveTimeout: IDLE_CONNECTION_MS,
       connectionsCheckingInterval: limits.requestMs / 2,
       // Frees the tunnels of a peer that has vanished.
       keepAlive: true,
       keepAliveInitialDelay: 60_000,
     },
-    (request, response) => {
-      void answer(request)
-        .catch(failure)
-        .then(({ status = 200, type, body, headers }) => {
-          response.writeHead(status, { ...commonHeaders, "content-type": type, ...headers });
-          response.end(body);
-          request.resume();
-        });
-    },
+    (request, response) => void answer(request, response),
   );
   server.maxConnections = limits.connections;
   return server.on("upgrade", (request, socket, head) => {

@@ -1,4 +1,4 @@
-import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { badRequest } from "./errors.ts";
@@ -12,6 +12,11 @@ export interface Call {
   parameter: string;
 }
 
+export interface RouteCall extends Call {
+  /** Aborted once the answer has been sent, or its connection has gone. */
+  signal: AbortSignal;
+}
+
 export interface Reply {
   /** @default 200 */
   status?: number;
@@ -20,6 +25,9 @@ export interface Reply {
   headers?: OutgoingHttpHeaders;
 }
 
+/** An answer that is streamed. It writes its own status and type. */
+export type Writer = (response: ServerResponse) => Promise<void>;
+
 interface Endpoint {
   path: string;
   /** The least role that may call it. */
@@ -27,8 +35,12 @@ interface Endpoint {
 }
 
 export interface Route extends Endpoint {
-  method: "GET" | "POST";
-  handle(call: Call): Reply | Promise<Reply>;
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  /** It limits the calls that are under way, so the token's holder may send them at any rate. */
+  limitsItself?: boolean;
+  /** The time to send its body, if that is longer than usual. */
+  bodyMs?: number;
+  handle(call: RouteCall): Reply | Writer | Promise<Reply | Writer>;
 }
 
 /** A byte stream, carried by a WebSocket. */
@@ -41,17 +53,21 @@ export function json(value: unknown, status?: number): Reply {
 }
 
 /** The request's body, which is a JSON object or empty. */
-export async function readFields(request: IncomingMessage): Promise<Record<string, unknown>> {
-  let body = Buffer.alloc(0);
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    body = Buffer.concat([body, chunk as Buffer]);
-    if (body.length <= limits.bodyBytes) continue;
-    const message = `The request's body is over ${limits.bodyBytes} bytes.`;
+export async function readFields(
+  request: IncomingMessage,
+  mostBytes = limits.bodyBytes,
+): Promise<Record<string, unknown>> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((size += chunk.length) <= mostBytes) continue;
+    const message = `The request's body is over ${mostBytes} bytes.`;
     throw new DroidkilnError("BODY_TOO_LARGE", message, "Send less.");
   }
   let value: unknown;
   try {
-    value = JSON.parse(body.toString() || "{}");
+    value = JSON.parse(Buffer.concat(chunks).toString() || "{}");
   } catch {
     // The parser's message would quote the body, which may hold a secret.
   }

@@ -3,8 +3,10 @@ import { DroidkilnError } from "../errors.ts";
 import { actions } from "../generated/action-table.ts";
 import type { ActionName, Arguments, StreamName } from "../generated/actions.ts";
 import { suggest } from "../nearest.ts";
-import type { Schema } from "./definition.ts";
+import { isFields, type Fields, type Schema } from "./definition.ts";
 import { requireAction } from "./lookup.ts";
+
+type Step = Arguments["batch"]["steps"][number];
 
 // Ajv compiles a schema on its first use, and keeps it. A test checks the schemas themselves.
 const ajv = new Ajv({
@@ -44,34 +46,34 @@ function refusal(name: ActionName | StreamName, context: string, problem: string
   const { properties = {}, required = [] } = actions[name].arguments;
   const names = Object.keys(properties).map((key) => (required.includes(key) ? key : `${key}?`));
   const hint = `${name} takes ${names.join(", ") || "no arguments"}.`;
-  return new DroidkilnError("ARGUMENTS_INVALID", `${context}${name}: ${problem}`, hint);
+  return new DroidkilnError("BAD_ARGUMENTS", `${context}${name}: ${problem}`, hint);
 }
 
-function check(name: ActionName | StreamName, value: unknown, context: string): void {
+function checked(name: ActionName | StreamName, value: unknown, context: string): Fields {
+  // Ajv fills the defaults in where it finds them missing, which must not be the caller's object.
+  const args = isFields(value) ? { ...value } : value;
   const validate = ajv.compile(actions[name].arguments);
-  const problem = validate(value) ? undefined : validate.errors?.at(-1);
+  const problem = validate(args) ? undefined : validate.errors?.at(-1);
   if (problem) throw refusal(name, context, problemOf(problem));
+  return args as Fields;
 }
 
 /** All steps are checked before the first runs. A step's file would be a path on the device's host. */
-function checkSteps({ steps }: Arguments["batch"]): void {
-  for (const [index, step] of steps.entries()) {
-    const [name, context] = [requireAction(step.action), `batch, step ${index + 1}, `];
-    const { uploads, downloads, stream } = actions[name];
-    if (uploads || downloads || stream || name === "batch") {
-      const message = `${context}${name}: a step may not carry a file, stream, or be a batch.`;
-      throw new DroidkilnError("ARGUMENTS_INVALID", message, `Call ${name} by itself.`);
-    }
-    check(name, (step.arguments ??= {}), context);
-  }
+function checkStep(step: Step, index: number): Step {
+  const [name, context] = [requireAction(step.action), `batch, step ${index + 1}, `];
+  const { uploads, downloads, stream } = actions[name];
+  if (!uploads && !downloads && !stream && name !== "batch")
+    return { action: name, arguments: checked(name, step.arguments ?? {}, context) };
+  const message = `${context}${name}: a step may not carry a file, stream, or be a batch.`;
+  throw new DroidkilnError("BAD_ARGUMENTS", message, `Call ${name} by itself.`);
 }
 
-/** Returns the arguments with their defaults, those of a batch's steps too. They are filled in place. */
+/** Returns the arguments with their defaults, those of a batch's steps too. */
 export function validateArguments<N extends ActionName | StreamName>(
   name: N,
   value: unknown = {},
 ): Arguments[N] {
-  check(name, value, "");
-  if (name === "batch") checkSteps(value as Arguments["batch"]);
-  return value as Arguments[N];
+  const args = checked(name, value, "");
+  if (name === "batch") args.steps = (args.steps as Step[]).map(checkStep);
+  return args as Arguments[N];
 }
