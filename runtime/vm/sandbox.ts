@@ -27,7 +27,6 @@ export const hardened: Section = {
   RestrictNamespaces: "yes",
   RestrictRealtime: "yes",
   LockPersonality: "yes",
-  SystemCallArchitectures: "native",
   SystemCallFilter: "~@clock @cpu-emulation @module @mount @obsolete @raw-io @reboot @swap",
   SystemCallErrorNumber: "EPERM",
 };
