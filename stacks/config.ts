@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError } from "../schemas/errors.ts";
 import type { TargetName } from "../schemas/generated/manifest.ts";
 import { suggest } from "../schemas/nearest.ts";
+import type { VmArgs } from "../schemas/vm.ts";
 import type { DeviceImageArgs } from "./components/device-image-args.ts";
 
 const NAMESPACE = "droidkiln";
@@ -19,6 +20,10 @@ const keys = [
   "sshPrivateKey",
   "sshPrivateKeyPassword",
   "sshHome",
+  "cacheFrom",
+  "cacheTo",
+  ...(["devices", "domain", "certificates", "listen", "token"] as const),
+  ...(["provider", "machineType", "providerOptions", "buildDeadline", "keepBuilder"] as const),
 ] as const;
 
 function refuseUnknownKeys(): void {
@@ -51,6 +56,8 @@ export function argsFromConfig(): DeviceImageArgs {
       "Run `pulumi config set droidkiln:spec images/NAME.yaml`.",
     );
   }
+  // YAML reads some values as numbers or booleans.
+  const options = config.getObject<Record<string, string | number | boolean>>("providerOptions");
   const login = {
     hostKey: get("sshHostKey"),
     privateKey: get("sshPrivateKey"),
@@ -66,5 +73,21 @@ export function argsFromConfig(): DeviceImageArgs {
     base: get("base"),
     refresh: get("refresh"),
     push: get("push"),
+    cacheFrom: list("cacheFrom"),
+    cacheTo: get("cacheTo"),
+    vm: {
+      devices: config.getNumber("devices"),
+      domain: get("domain"),
+      certificates: get("certificates") as VmArgs["certificates"],
+      listen: get("listen"),
+      token: get("token"),
+    },
+    provider: get("provider"),
+    machineType: get("machineType"),
+    providerOptions:
+      options &&
+      Object.fromEntries(Object.entries(options).map(([key, value]) => [key, String(value)])),
+    buildDeadline: get("buildDeadline"),
+    keepBuilder: config.getBoolean("keepBuilder"),
   };
 }

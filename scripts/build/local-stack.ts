@@ -1,25 +1,31 @@
 import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Stack } from "@pulumi/pulumi/automation/index.js";
+import { parse, stringify } from "yaml";
 import { withLock } from "../../runtime/host/file-lock.ts";
 import { remove } from "../../runtime/host/files.ts";
-import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts";
+import { DroidkilnError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { say } from "../cli/outcome.ts";
+import { openWorkspace, quickStack } from "./automation.ts";
 import type { BuildProgress } from "./progress.ts";
 import { prepareWorkspace, PROJECT } from "./workspace.ts";
 
-interface BuiltImage {
+type Config = Record<string, string>;
+
+export interface BuiltImage {
   imageId: string;
   location: string;
   pushed?: string;
 }
 
 export interface LocalStack {
-  up(args: DeviceImageArgs): Promise<BuiltImage>;
-  preview(args: DeviceImageArgs): Promise<undefined>;
+  /** `config` is for a cloud's plugin, as in `gcp:project`. */
+  up(args: DeviceImageArgs, config?: Config): Promise<BuiltImage>;
+  preview(args: DeviceImageArgs, config?: Config): Promise<undefined>;
   /** False if there was nothing to destroy. */
   destroy(): Promise<boolean>;
 }
@@ -40,16 +46,16 @@ function cancelOnSignal(): { signal: AbortSignal; wasCancelled: () => boolean } 
   return { signal: controller.signal, wasCancelled: () => cancelled };
 }
 
-/**
- * Automation API starts the CLI before an operation to select the stack, and three times after it
- * for outputs and history. We need none of that, and it would double the time of a cached build.
- */
 async function stackIn(workDir: string, name: string, exists: boolean): Promise<Stack> {
-  const { LocalWorkspace, Stack } = await import("@pulumi/pulumi/automation/index.js");
-  const skip = (): Promise<undefined> => Promise.resolve(undefined);
-  const workspace = Object.assign(await LocalWorkspace.create({ workDir }), { selectStack: skip });
-  const stack = await (exists ? Stack.select(name, workspace) : Stack.create(name, workspace));
-  return Object.assign(stack, { outputs: skip, info: skip });
+  const workspace = await openWorkspace({ workDir });
+  if (!exists) await workspace.createStack(name);
+  return quickStack(workspace, name);
+}
+
+/** Replaces the stack's config, and keeps the salt that lies beside it. */
+async function writeConfig(file: string, config: Record<string, string>): Promise<void> {
+  const settings = existsSync(file) ? (parse(await readFile(file, "utf8")) as object) : {};
+  await writeFile(file, stringify({ ...settings, config }));
 }
 
 async function open(
@@ -68,12 +74,17 @@ async function open(
     signal,
     suppressProgress: true,
   } as const;
-  const run = async (operation: "up" | "preview", args: DeviceImageArgs): Promise<BuiltImage> => {
+  const run = async (
+    operation: "up" | "preview",
+    args: DeviceImageArgs,
+    config?: Config,
+  ): Promise<BuiltImage> => {
     const [stack, { imageProgram }, { output }] = await Promise.all([
       stackIn(workDir, name, exists),
       import("../../stacks/image-program.ts"),
       import("@pulumi/pulumi"),
     ]);
+    if (config) await writeConfig(join(workDir, `Pulumi.${name}.yaml`), config);
     const built = { imageId: "", location: "" };
     const program = (): Promise<object> =>
       Promise.resolve({
@@ -83,8 +94,8 @@ async function open(
     return built;
   };
   return {
-    up: (args) => run("up", args),
-    preview: (args) => run("preview", args).then(() => undefined),
+    up: (args, config) => run("up", args, config),
+    preview: (args, config) => run("preview", args, config).then(() => undefined),
     async destroy() {
       if (exists) await (await stackIn(workDir, name, exists)).destroy({ ...common, remove: true });
       return exists;
@@ -115,17 +126,7 @@ export async function withLocalStack<T>(
             "The build was cancelled.",
             "Build again to go on from the last finished stage.",
           );
-        if (error instanceof DroidkilnError) throw error;
-        const details = progress.errors.join("\n") || messageOf(error);
-        throw (
-          progress.failure ??
-          parseReport(details) ??
-          new DroidkilnError(
-            "PULUMI_FAILED",
-            `Pulumi failed: ${details.slice(-3000)}`,
-            "`droidkiln doctor` checks Pulumi and its plugin.",
-          )
-        );
+        throw progress.explain(error);
       } finally {
         progress.end();
       }

@@ -1,5 +1,5 @@
 import type { EngineEvent } from "@pulumi/pulumi/automation/index.js";
-import { parseReport, type DroidkilnError } from "../../schemas/errors.ts";
+import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts";
 import { formatDuration } from "../../schemas/sizes.ts";
 import { StatusLine } from "../cli/status-line.ts";
 
@@ -13,22 +13,28 @@ export interface StageProgress {
 
 const NAME_WIDTH = 16;
 
-/** A stage is named image-STAGE, and its command image-STAGE-TOKEN. */
+export type ProgressLine = Pick<StatusLine, "update" | "keep" | "clear">;
+
+/** A stage is named image-STAGE. Its command's name may go on with a token. */
 function stageOf(urn = ""): { name: string; isCommand: boolean } | undefined {
-  const [, name, token] = /::image-(.+?)(-[0-9a-f]{8})?$/.exec(urn) ?? [];
-  return name ? { name, isCommand: token !== undefined } : undefined;
+  const [, name] = /::image-(.+?)(-[0-9a-f]{8}|-kept)?$/.exec(urn) ?? [];
+  return name ? { name, isCommand: urn.includes(":Command::") } : undefined;
 }
 
 /** Turns Pulumi's events into a line for each stage. */
 export class BuildProgress {
   /** What the program or a stage gave as the cause of a failure. */
-  failure: DroidkilnError | undefined;
+  #failure: DroidkilnError | undefined;
   /** Pulumi's own error messages. */
-  readonly errors: string[] = [];
+  readonly #errors: string[] = [];
   readonly #stages = new Map<string, StageProgress>();
   readonly #startedAt = new Map<string, number>();
   readonly #failing = new Set<string>();
-  readonly #line = new StatusLine();
+  readonly #line: ProgressLine;
+
+  constructor(line: ProgressLine = new StatusLine()) {
+    this.#line = line;
+  }
 
   get stages(): StageProgress[] {
     return [...this.#stages.values()];
@@ -68,6 +74,21 @@ export class BuildProgress {
     this.#line.clear();
   }
 
+  /** The cause of what Automation API threw. */
+  explain(error: unknown): DroidkilnError {
+    if (error instanceof DroidkilnError) return error;
+    const details = this.#errors.join("\n") || messageOf(error);
+    return (
+      this.#failure ??
+      parseReport(details) ??
+      new DroidkilnError(
+        "PULUMI_FAILED",
+        `Pulumi failed: ${details.slice(-3000)}`,
+        "`droidkiln doctor` checks Pulumi and its plugin.",
+      )
+    );
+  }
+
   #onMessage({
     urn,
     message,
@@ -76,8 +97,8 @@ export class BuildProgress {
   }: NonNullable<EngineEvent["diagnosticEvent"]>): void {
     const text = message.trim();
     if (severity === "error") {
-      this.failure ??= parseReport(text) ?? parseReport(`error: ${text}`);
-      this.errors.push(text);
+      this.#failure ??= parseReport(text) ?? parseReport(`error: ${text}`);
+      this.#errors.push(text);
       return;
     }
     const stage = stageOf(urn);
@@ -86,6 +107,8 @@ export class BuildProgress {
     if (reason && !stage.isCommand) {
       Object.assign(this.#progressOf(stage.name), { status: "pending", reason });
       this.#line.keep(this.#format(stage.name, text));
+    } else if (severity === "warning" && !stage.isCommand) {
+      this.#line.keep(text.replace(/^warning: /, ""));
     } else if (ephemeral && this.#isProgress(stage.name, text)) {
       this.#line.update(this.#format(stage.name, text));
     }
@@ -95,7 +118,7 @@ export class BuildProgress {
   #isProgress(name: string, text: string): boolean {
     if (text.startsWith("error: ")) this.#failing.add(name);
     if (this.#failing.has(name)) return false;
-    return this.#stages.get(name)?.status === "pending" && !/^(done in |cached$)/.test(text);
+    return this.#stages.get(name)?.status === "pending" && !/^(done in |cached$|\{")/.test(text);
   }
 
   #progressOf(stage: string): StageProgress {

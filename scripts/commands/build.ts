@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { quote } from "shlex";
 import { requireDocker } from "../../runtime/container/docker.ts";
 import { writeJson } from "../../runtime/host/files.ts";
 import { requireReference } from "../../schemas/docker.ts";
@@ -11,31 +12,20 @@ import { loadSpec } from "../../schemas/spec/load.ts";
 import { shortPath } from "../../schemas/spec/problems.ts";
 import { chooseTarget, targetNames } from "../../schemas/targets.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
+import { imageProviderOf, targetOf } from "../../stacks/providers/choice.ts";
+import { argsOf, configOf, type BuildOptions, type PlaceOptions } from "../build/options.ts";
 import { BuildProgress } from "../build/progress.ts";
-import { withLocalStack } from "../build/local-stack.ts";
+import { withLocalStack, type BuiltImage } from "../build/local-stack.ts";
 import { say, type Outcome } from "../cli/outcome.ts";
 import { mirrorsOf, specFileOf } from "./inputs.ts";
 
-interface PlaceOptions {
-  target?: TargetName;
-  ssh?: string;
-  sshKey?: string;
-  sshHostKey?: string;
-  sshHome?: string;
-}
-
-interface BuildOptions extends PlaceOptions {
-  preview?: boolean;
-  mirror?: string[];
-  acceptLicense?: string[];
-  bootTimeout?: string;
-  base?: string;
-  refresh?: boolean;
-  push?: string;
-}
-
-/** A spec has one stack for each target and host. */
-function identityOf(file: string, target: TargetName, { ssh, sshHome }: PlaceOptions): unknown[] {
+/** A spec has one stack for each target and host or provider. */
+function identityOf(
+  file: string,
+  target: TargetName,
+  { ssh, sshHome, provider }: PlaceOptions,
+): unknown[] {
+  if (provider && provider !== "ssh") return [resolve(file), target, provider];
   const { DOCKER_HOST, DOCKER_CONTEXT } = process.env;
   const host = target === "docker" ? [DOCKER_HOST, DOCKER_CONTEXT] : [ssh, sshHome];
   return [resolve(file), target, ...host];
@@ -53,38 +43,20 @@ async function refreshStamp({ refresh, preview }: BuildOptions): Promise<string 
   return at;
 }
 
-function argsOf(file: string, options: BuildOptions): DeviceImageArgs {
-  const {
-    target,
-    ssh: host,
-    sshKey,
-    sshHostKey: hostKey,
-    sshHome: home,
-    mirror,
-    acceptLicense,
-    bootTimeout,
-  } = options;
-  const privateKey = sshKey && readFileSync(sshKey, "utf8");
-  const ssh = host ? { host, hostKey, privateKey, home } : undefined;
-  return {
-    spec: resolve(file),
-    target,
-    ssh,
-    mirrors: mirror,
-    acceptLicenses: acceptLicense,
-    bootTimeout,
-    base: options.base,
-    push: options.push,
-  };
-}
-
 /** The program checks all this too, but only once Pulumi has started, and it cannot show a lock's download. */
-async function checkEarly(file: string, options: BuildOptions): Promise<TargetName> {
+async function checkEarly(
+  file: string,
+  args: DeviceImageArgs,
+  options: BuildOptions,
+): Promise<TargetName> {
   const spec = loadSpec(file);
-  const target = chooseTarget(spec, options);
-  for (const setting of ["base", "push"] as const)
-    if (options[setting] !== undefined) requireReference(options[setting], setting);
-  if (target === "docker") await requireDocker();
+  imageProviderOf(args);
+  const target = chooseTarget(spec, { ...args, refresh: options.refresh });
+  if (target === "docker") {
+    for (const setting of ["base", "push"] as const)
+      if (options[setting] !== undefined) requireReference(options[setting], setting);
+    await requireDocker();
+  }
   const mirrors = mirrorsOf(options);
   if (options.bootTimeout !== undefined) parseDuration(options.bootTimeout);
   const lock = readLock(spec.lockFile);
@@ -96,15 +68,30 @@ async function checkEarly(file: string, options: BuildOptions): Promise<TargetNa
   return target;
 }
 
+/** Where the image is, and what to do with it. */
+function describe(image: BuiltImage, target: TargetName, args: DeviceImageArgs): [string, string] {
+  const start = `with: droidkiln start ${image.imageId}`;
+  const host = args.ssh?.host;
+  if (imageProviderOf(args)) return [` as ${image.location}`, "A VM made from it starts Android."];
+  if (target === "kvm-vm") {
+    const view = `droidkiln view --ssh ${quote(host ?? "localhost")}`;
+    return [`, and installed on ${host ?? "this machine"}`, `See it with: ${view}`];
+  }
+  if (host) return [` on ${host}, in ${image.location}`, `Start it there ${start}`];
+  const pushed = image.pushed ? `, and pushed as ${image.pushed}` : "";
+  return [target === "docker" ? ` as ${image.location}${pushed}` : "", `Start it ${start}`];
+}
+
 export async function build(reference: string, options: BuildOptions): Promise<Outcome> {
   const start = performance.now();
   const file = specFileOf(reference);
-  const target = await checkEarly(file, options);
-  const refresh = target === "docker" ? await refreshStamp(options) : undefined;
-  const args = { ...argsOf(file, options), refresh };
+  const given = argsOf(file, options);
+  const config = options.provider === undefined && !options.config ? undefined : configOf(options);
+  const target = await checkEarly(file, given, options);
+  const args = { ...given, refresh: target === "qemu" ? undefined : await refreshStamp(options) };
   const progress = new BuildProgress();
   const image = await withLocalStack(identityOf(file, target, options), progress, (stack) =>
-    options.preview ? stack.preview(args) : stack.up(args),
+    options.preview ? stack.preview(args, config) : stack.up(args, config),
   );
   const { stages } = progress;
   if (!image) {
@@ -115,11 +102,7 @@ export async function build(reference: string, options: BuildOptions): Promise<O
     };
   }
   const elapsed = performance.now() - start;
-  const where = options.ssh ? ` on ${options.ssh}, in ${image.location}` : "";
-  const tags =
-    target === "docker"
-      ? ` as ${image.location}${image.pushed ? `, and pushed as ${image.pushed}` : ""}`
-      : "";
+  const [where, next] = describe(image, target, args);
   return {
     json: {
       image: image.imageId,
@@ -128,7 +111,7 @@ export async function build(reference: string, options: BuildOptions): Promise<O
       seconds: Math.round(elapsed) / 1000,
       stages,
     },
-    text: `${image.imageId} is built and verified${where}${tags} (${formatDuration(elapsed)}).\nStart it${where && " there"} with: droidkiln start ${image.imageId}`,
+    text: `${image.imageId} is built and verified${where} (${formatDuration(elapsed)}).\n${next}`,
   };
 }
 
@@ -137,7 +120,8 @@ export async function destroy(reference: string, options: PlaceOptions): Promise
   const file = specFileOf(reference);
   const destroyed: TargetName[] = [];
   // The spec may be gone, or name another system by now, so it cannot tell the target.
-  for (const target of options.target ? [options.target] : targetNames) {
+  const chosen = targetOf(options);
+  for (const target of chosen ? [chosen] : targetNames) {
     if (options.ssh && target === "docker") continue;
     const identity = identityOf(file, target, options);
     if (await withLocalStack(identity, progress, (stack) => stack.destroy()))
@@ -147,8 +131,12 @@ export async function destroy(reference: string, options: PlaceOptions): Promise
   const inVolume = destroyed.includes("docker")
     ? ", or `docker volume rm droidkiln` once Docker has no image of ours"
     : "";
+  const kept =
+    options.provider && options.provider !== "ssh"
+      ? "VM images and downloads stay"
+      : "Downloads stay cached";
   const text = existed
-    ? `Destroyed. Downloads stay cached until \`droidkiln prune\`${inVolume}.`
+    ? `Destroyed. ${kept} until \`droidkiln prune\`${inVolume}.`
     : `\`droidkiln build\` has made nothing of ${reference} with these options.`;
   return { json: { destroyed: existed }, text, no: !existed };
 }

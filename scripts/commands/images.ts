@@ -3,10 +3,15 @@ import { listImages } from "../../runtime/provision/images.ts";
 import { diskBytes } from "../../runtime/provision/store/contents.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
+import { listVmImages } from "../build/vm/inventory.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
 
-export async function images(): Promise<Outcome> {
-  const [found, inDocker] = await Promise.all([listImages(homeFolder()), listContainerImages()]);
+export async function images({ backend }: { backend?: string[] } = {}): Promise<Outcome> {
+  const [found, inDocker, ofVms] = await Promise.all([
+    listImages(homeFolder()),
+    listContainerImages(),
+    listVmImages(backend),
+  ]);
   const bundles = await Promise.all(
     found.map(async ({ folder, manifest: { id, name, target, android, machine, createdAt } }) => {
       return {
@@ -27,12 +32,17 @@ export async function images(): Promise<Outcome> {
       const kind = { target: "docker", engine: "emulator" };
       return { id, name, ...kind, android, createdAt, bytes: details.Size, location: tag };
     }),
+    ...ofVms.map(({ id, name, manifest, provider, createdAt, reference }) => {
+      const kind = { target: `kvm-vm (${provider})`, engine: "emulator" };
+      const facts = { name: manifest?.name ?? name, android: manifest?.android.release ?? "-" };
+      return { id, ...facts, ...kind, createdAt, bytes: undefined, location: reference };
+    }),
   ];
   const rows = listed.map(({ id, android, target, bytes, createdAt }) => [
     id,
     android,
     target,
-    formatBytes(bytes),
+    bytes === undefined ? "-" : formatBytes(bytes),
     `${createdAt.slice(0, 16).replace("T", " ")} UTC`,
   ]);
   const text =

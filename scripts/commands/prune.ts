@@ -7,6 +7,8 @@ import { codeOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
+import { findVmImage } from "../build/vm/inventory.ts";
+import { pruneVms } from "../build/vm/prune.ts";
 import type { Outcome } from "../cli/outcome.ts";
 
 async function pruneImages(home: string, { images, dryRun }: PruneOptions): Promise<Pruned[]> {
@@ -39,12 +41,26 @@ async function pruneAll(home: string, options: PruneOptions): Promise<Pruned[]> 
   ];
 }
 
+/** Each name is looked for among the VM images first. */
+async function pruneEach(options: PruneOptions, backends?: string[]): Promise<Pruned[]> {
+  const ofVms = await Promise.all(options.images.map((image) => findVmImage(image, backends)));
+  const references = ofVms.flatMap((record) => record?.reference ?? []);
+  const images = options.images.filter((_, index) => !ofVms[index]);
+  return [
+    ...(images.length > 0 ? await pruneImages(homeFolder(), { ...options, images }) : []),
+    ...(references.length > 0 ? [await pruneVms({ ...options, references, backends })] : []),
+  ];
+}
+
 export async function prune(
   images: string[],
-  { all, dryRun }: { all?: boolean; dryRun?: boolean },
+  { all, dryRun, backend: backends }: { all?: boolean; dryRun?: boolean; backend?: string[] },
 ): Promise<Outcome> {
   const options = { images, all, dryRun };
-  const parts = await (images.length > 0 ? pruneImages : pruneAll)(homeFolder(), options);
+  const parts =
+    images.length > 0
+      ? await pruneEach(options, backends)
+      : [await pruneVms({ all, dryRun, backends }), ...(await pruneAll(homeFolder(), options))];
   const result: Pruned = {
     removed: parts.flatMap(({ removed }) => removed),
     inUse: parts.flatMap(({ inUse }) => inUse),
@@ -52,7 +68,7 @@ export async function prune(
   };
   const lines = [
     ...result.removed.map((path) => `${dryRun ? "would remove" : "removed"} ${path}`),
-    ...result.inUse.map((path) => `kept ${path}: a device or a build is using it`),
+    ...result.inUse.map((path) => `kept ${path}: a device, a fleet or a build is using it`),
     dryRun
       ? `At least ${formatBytes(result.bytes)} would be freed.`
       : `${formatBytes(result.bytes)} freed.`,

@@ -10,12 +10,14 @@ export interface Call {
   resource: string;
   /** JSON, which may hold outputs. It is stored as a secret. It must not change: use a new name. */
   input: unknown;
+  /** A change replaces it. */
+  triggers?: pulumi.Input<string>[];
 }
 
 /** Makes one of a provider's `resources` a Pulumi resource, and returns what its `create` did. */
 export function declareCall<Result>(
   name: string,
-  call: Call,
+  { triggers, ...call }: Call,
   options?: pulumi.CustomResourceOptions,
 ): pulumi.Output<Result> {
   // An image can outlive the installation that built it, so `prune` names its own.
@@ -26,6 +28,7 @@ export function declareCall<Result>(
       create: `${run} create`,
       delete: `${run} delete`,
       stdin: pulumi.secret(pulumi.jsonStringify(call)),
+      triggers,
       addPreviousOutputInEnv: false,
     },
     // An update would run `create` again.
