@@ -14,9 +14,9 @@ const common: BuildOptions = {
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
-  // Pulumi's packages must exist once in a program, and ssh2 has a native part. The rest is
-  // bundled, which starts faster.
-  external: ["@pulumi/*", "ssh2"],
+  // Pulumi's packages must exist once in a program, ssh2 has a native part, and freestyle is an
+  // optional peer. The rest is bundled, which starts faster.
+  external: ["@pulumi/*", "ssh2", "freestyle"],
   metafile: true,
 };
 
@@ -51,6 +51,18 @@ const results = await Promise.all([
   }),
   build({ ...common, entryPoints: { index: "stacks/index.ts", program: "stacks/program.ts" } }),
   build({ ...common, entryPoints: { follow: "stacks/targets/follow.ts" } }),
+  // Providers and the builder's driver are loaded or started by their file names.
+  build({
+    ...common,
+    entryPoints: {
+      ...Object.fromEntries(
+        ["aws", "freestyle", "gcp"].map((name) => [name, `stacks/providers/${name}/index.ts`]),
+      ),
+      qcow2: "scripts/providers/qcow2.ts",
+      "provider-call": "stacks/providers/provider-call.ts",
+      "vm-builder": "scripts/build/vm/main.ts",
+    },
+  }),
   // These are copied to build hosts and into images, so each is one file that needs only Node.
   build({
     ...common,

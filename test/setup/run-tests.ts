@@ -5,6 +5,7 @@ import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
 import { prepareStandIn } from "../stand-in/environment.ts";
 import { standInPackages } from "../stand-in/packages.ts";
+import { buildCloudDisk } from "../support/cloud-disk.ts";
 import { buildVmRoot } from "../support/debian-root.ts";
 import { buildDockerBase } from "../support/docker-base.ts";
 import { privateNetwork } from "./namespace.ts";
@@ -19,6 +20,7 @@ await main(async (args) => {
   if (process.arch === "x64" && process.getuid?.() === 0) {
     await buildDockerBase(cachePath());
     await buildVmRoot(cachePath());
+    if (args.some((arg) => arg.includes("long"))) await buildCloudDisk(cachePath());
   }
   const isEverydayRun = args.length === 0;
   if (isEverydayRun) {
