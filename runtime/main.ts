@@ -40,6 +40,16 @@ const commands: Record<string, () => Promise<void>> = {
     const { sources, mirrors } = (await json(process.stdin)) as StageRequest;
     await gatherSources(sources, openDownloadStore(home, mirrors, report));
   },
+  async restore() {
+    const { restoreStage } = await import("./provision/cache/entry.ts");
+    const { claim, file } = (await json(process.stdin)) as StageRequest & { file: string };
+    await restoreStage(home, claim, file);
+  },
+  async pack() {
+    const { packStage } = await import("./provision/cache/entry.ts");
+    const { claim, file } = (await json(process.stdin)) as StageRequest & { file: string };
+    await packStage(home, claim.output, file);
+  },
   async lock() {
     const { makeLock } = await import("./provision/make-lock.ts");
     const { openDownloadStore } = await import("./provision/download-store.ts");

@@ -72,7 +72,8 @@ async function removeBuildFiles(kind: CaptureKind): Promise<void> {
   const used = await Promise.all(links.map((link) => realpath(link)));
   for (const bundle of await pathsIn(hostPaths.bundles))
     if (!used.includes(bundle)) await remove(bundle);
-  for (const folder of [hostPaths.jobs, hostPaths.devices]) await remove(folder);
+  for (const folder of [hostPaths.jobs, hostPaths.devices, hostPaths.exchange])
+    await remove(folder);
 }
 
 async function removeSecrets(): Promise<void> {

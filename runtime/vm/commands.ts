@@ -6,7 +6,6 @@ import type { StageRequest } from "../../schemas/stages.ts";
 import { vmPaths, type VmFile } from "../../schemas/vm.ts";
 import { prepareServices } from "../display/prepare.ts";
 import { remove, writeJson } from "../host/files.ts";
-import { run } from "../host/run.ts";
 import { readManifest } from "../provision/images.ts";
 import { fetchHealth } from "../server/client.ts";
 import { DEFAULT_ADDRESS, localUrl } from "../server/protocol.ts";
@@ -17,12 +16,13 @@ import { findDevice, linkTo, listDevices } from "./devices.ts";
 import { renewIdentity } from "./identity.ts";
 import { applySettings, readInstalled, uninstall } from "./install.ts";
 import { endJob, filesOf, runJob, startJob } from "./jobs.ts";
-import { namespaceOf } from "./layout.ts";
+import { devicePaths } from "./layout.ts";
 import { fence } from "./network.ts";
-import { prepareHost } from "./prepare-host.ts";
+import { prepareHost, relink } from "./prepare-host.ts";
 import { awaitOwnService } from "./readiness.ts";
 import { writeVmFiles } from "./settings.ts";
-import { inSandbox, runStageJob } from "./stage-job.ts";
+import { inSandbox } from "./sandboxed.ts";
+import { runStageJob } from "./stage-job.ts";
 import { SERVER_PORT, servicePlanOf } from "./units.ts";
 import { verifyFreshVm } from "./verify.ts";
 
@@ -92,7 +92,7 @@ const forUnits: Commands = {
   setup: converge,
   async fence([device = ""]) {
     const inside = await fence(Number(process.env.MAINPID));
-    await run("ip", ["netns", "attach", namespaceOf(device), String(inside)]);
+    await relink(`/proc/${inside}/ns/net`, devicePaths(device).network);
   },
   "prepare-display": ([device = ""]) =>
     prepareServices(servicePlanOf(readManifest(vmPaths.image), device)),

@@ -15,6 +15,8 @@ export const hostPaths = {
   /** What the builder was, to tell that a new machine is another. */
   captured: `${vmPaths.programs}/captured.json`,
   madeTokens: `${vmPaths.config}/made-tokens`,
+  /** For entries on their way to or from a shared cache. */
+  exchange: "/var/cache/droidkiln",
   /** systemd makes these for the units that name them. */
   devices: "/var/lib/droidkiln-devices",
   https: "/var/lib/droidkiln-https",
@@ -33,17 +35,19 @@ export const unitNames = {
 /** A device's files of this boot. `device` is its number, or `%i`. */
 export function devicePaths(
   device: number | string,
-): Record<"folder" | "environment" | "token" | "fleetKeys" | "sockets" | "x11", string> {
+): Record<
+  "folder" | "environment" | "token" | "fleetKeys" | "network" | "sockets" | "x11",
+  string
+> {
   const folder = `${hostPaths.run}/${device}`;
   return {
     folder,
     environment: `${folder}/environment`,
     token: `${folder}/token`,
     fleetKeys: `${folder}/fleet-keys`,
+    // A link to its namespace, for as long as pasta runs.
+    network: `${folder}/network`,
     sockets: `${folder}/sockets`,
     x11: `${folder}/x11`,
   };
 }
-
-/** As `ip netns` names it. */
-export const namespaceOf = (device: number | string): string => `droidkiln-${device}`;

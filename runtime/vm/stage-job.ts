@@ -5,45 +5,20 @@ import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { StageKind, StageRequest } from "../../schemas/stages.ts";
 import { vmPaths } from "../../schemas/vm.ts";
-import type { Section } from "../display/systemd.ts";
 import { namesIn, remove } from "../host/files.ts";
 import type { Findings } from "../provision/stages/context.ts";
 import { isComplete } from "../provision/store/contents.ts";
 import { install } from "./install.ts";
-import { jobUnitOf } from "./jobs.ts";
 import { hostPaths, NETWORK_USER } from "./layout.ts";
 import { fence, pastaCommand } from "./network.ts";
 import { addPackages, describeBase, installCaddy } from "./packages.ts";
-import { idsOf, thisRuntime } from "./prepare-host.ts";
-import { asDeviceUser, emulatorSandbox } from "./sandbox.ts";
-import { runStreaming } from "./streaming.ts";
+import { idsOf } from "./prepare-host.ts";
+import { emulatorSandbox } from "./sandbox.ts";
+import { inSandbox } from "./sandboxed.ts";
+import { withCacheOnVm } from "./shared-cache.ts";
 
 type Report = (line: string) => void;
 type Work<K extends StageKind> = (request: StageRequest<K>, report: Report) => Promise<void>;
-
-/** Runs one of the runtime's commands on the home, in a sandbox. */
-export async function inSandbox(
-  command: "stage" | "download" | "release",
-  request: StageRequest,
-  report: Report,
-  sandbox = asDeviceUser,
-): Promise<void> {
-  const job = command === "release" ? [] : [jobUnitOf(request.claim)];
-  const properties: Section = {
-    ...sandbox,
-    ReadWritePaths: vmPaths.home,
-    // For a proxy, or an authority of the user's own.
-    EnvironmentFile: "-/etc/environment",
-    BindsTo: job,
-  };
-  const flags = Object.entries(properties).flatMap(([key, values]) =>
-    [values].flat().map((value) => `--property=${key}=${value}`),
-  );
-  const unit = job.map((name) => `--unit=${name.replace(".service", `-${command}`)}`);
-  const words = ["systemd-run", "--quiet", "--pipe", "--collect", ...unit, ...flags];
-  const runtime = [process.execPath, thisRuntime(), command, vmPaths.home];
-  await runStreaming([...words, ...runtime], JSON.stringify({ ...request, vmFiles: [], cache: undefined }), report);
-}
 
 /** Does root's part, and then has the stage recorded like any other. */
 async function perform(
@@ -116,7 +91,8 @@ export async function runStageJob<K extends StageKind>(
 ): Promise<void> {
   const { output, stage } = request.claim;
   if (request.throwaway) await writeFile(hostPaths.throwaway, "");
-  const onlyClaims =
-    stage.kind !== "installation" && (await isComplete(join(vmPaths.home, output)));
-  await (onlyClaims ? plain : stages[stage.kind])(request, report);
+  await withCacheOnVm(request, report, async () => {
+    const exists = stage.kind !== "installation" && (await isComplete(join(vmPaths.home, output)));
+    await (exists ? plain : stages[stage.kind])(request, report);
+  });
 }

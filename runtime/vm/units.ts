@@ -5,7 +5,7 @@ import { devicePort, VM_TARGET, vmPaths } from "../../schemas/vm.ts";
 import { STOP_SECONDS } from "../container/layout.ts";
 import { planServices, type Service, type ServicePlan } from "../display/services.ts";
 import { commandLine, instanceOf, restarting, unitOf, type Unit } from "../display/systemd.ts";
-import { devicePaths, hostPaths, namespaceOf, NETWORK_USER, unitNames } from "./layout.ts";
+import { devicePaths, hostPaths, NETWORK_USER, unitNames } from "./layout.ts";
 import { pastaCommand } from "./network.ts";
 import { asDeviceUser, emulatorSandbox, hardened, readOnlyHost } from "./sandbox.ts";
 
@@ -80,7 +80,7 @@ function deviceUnit(service: Service, display: Service[]): Unit {
       TimeoutStartSec: START_SECONDS,
       StateDirectory: `${basename(hostPaths.devices)}/%i`,
       StateDirectoryMode: "0700",
-      ...emulatorSandbox(`/run/netns/${namespaceOf("%i")}`),
+      ...emulatorSandbox(own.network),
       ...displayAccess,
     },
   };
@@ -98,7 +98,7 @@ const network: Unit = {
     EnvironmentFile: own.environment,
     ExecStart: commandLine(pastaCommand(["$INBOUND"])),
     ExecStartPost: `+${commandLine(vmCommand("fence", "%i"))}`,
-    ExecStopPost: `-+${commandLine(["ip", "netns", "delete", namespaceOf("%i")])}`,
+    ExecStopPost: `+${commandLine(["rm", "-f", own.network])}`,
     ...restarting.Service,
     // pasta's child is its namespace's first process, which ignores SIGTERM.
     KillMode: "mixed",
@@ -167,7 +167,7 @@ const target: Unit = {
 export const hostKeysUnit: Unit = {
   Unit: {
     Description: "SSH host keys of a new machine",
-    After: ["cloud-init.service", "cloud-init-network.service"],
+    After: ["cloud-init.service", "cloud-init-network.service", "google-guest-agent.service"],
     Before: "ssh.service",
     ConditionPathExistsGlob: "!/etc/ssh/ssh_host_*_key",
   },
