@@ -1,3 +1,5 @@
+/** It logs each of our requests, so it is shown only when asked for. */
+const TREE_SERVER_TAG = "appium";
 const LEVELS = "VDIWEF";
 const THREADTIME =
   /^(?<time>\d\d-\d\d [\d:.]+) +(?<pid>\d+) +\d+ (?<level>[A-Z]) (?<tag>.*?) *:(?: |$)(?<message>.*)/s;
@@ -43,6 +45,6 @@ export function logMatcher(filter: LogFilter, pids: string[]): (entry: LogLine) 
   return (entry) =>
     (filter.package === undefined || isOfApp(entry)) &&
     LEVELS.indexOf(entry.level) >= floor &&
-    (filter.tag === undefined || entry.tag === filter.tag) &&
+    (filter.tag === undefined ? entry.tag !== TREE_SERVER_TAG : entry.tag === filter.tag) &&
     entry.line.includes(filter.contains ?? "");
 }

@@ -3,6 +3,7 @@ import type { AdbClient } from "../../android/adb-client.ts";
 import { SERVER_PACKAGE, TEST_PACKAGE } from "./installation.ts";
 
 const LOG_FILE = "/data/local/tmp/droidkiln-tree-server.log";
+const OWNER = /^owner (\d+)$/m;
 
 const instrument = joinWords([
   ...["am", "instrument", "-w", "-e", "disableAnalytics", "true"],
@@ -24,7 +25,7 @@ const untilOtherTestStarts = joinWords([
 export async function launchServer(guest: AdbClient): Promise<void> {
   const script = [
     `${untilOtherTestStarts} >/dev/null 2>&1 & watch=$!`,
-    `{ ${instrument}; echo ended; kill $watch; } &`,
+    `{ ${instrument}; echo ended; kill $watch; } & echo "owner $!"`,
     `wait $watch && ${joinWords(stop)}`,
   ].join("\n");
   // The trap comes first, because adbd hangs up as soon as this line returns.
@@ -37,10 +38,21 @@ export async function stopServer(guest: AdbClient): Promise<void> {
   await guest.run(stop);
 }
 
+async function readLog(guest: AdbClient): Promise<string> {
+  return (await guest.shell(`cat ${LOG_FILE}`)).stdout.toString();
+}
+
 /** What the last launch printed, if it has ended. */
 export async function lastWords(guest: AdbClient): Promise<string | undefined> {
-  const log = (await guest.shell(`cat ${LOG_FILE}`)).stdout.toString();
+  const log = (await readLog(guest)).replace(OWNER, "");
   return /^([^]*)^ended$/m.exec(log)?.[1]?.trim().slice(-500);
+}
+
+/** `am` holds the server's link to Android, and dies with adbd. The server then still answers, but is blind. */
+export async function isOrphaned(guest: AdbClient): Promise<boolean> {
+  const [, pid] = OWNER.exec(await readLog(guest)) ?? [];
+  // Not a test of /proc, where root's processes are hidden.
+  return pid !== undefined && /no such process/i.test((await guest.shell(`kill -0 ${pid}`)).stderr);
 }
 
 /** The package of a running instrumentation that is not ours. */

@@ -5,7 +5,7 @@ import { treeUnavailable } from "./errors.ts";
 import { closePorts } from "./firewall.ts";
 import { GuestHttp } from "./guest-http.ts";
 import { readInstaller, type Installer } from "./installation.ts";
-import { lastWords, launchServer, otherInstrumentation, stopServer } from "./launch.ts";
+import { isOrphaned, lastWords, launchServer, otherInstrumentation, stopServer } from "./launch.ts";
 
 const HTTP_PORT = 6790;
 const VIDEO_PORT = 7810;
@@ -23,7 +23,7 @@ const settings = {
 };
 
 /** The server answered a request with an error. */
-export class Refusal extends DroidkilnError {
+class Refusal extends DroidkilnError {
   constructor(message: string) {
     super(
       "TREE_SERVER_REFUSED",
@@ -79,13 +79,14 @@ export class TreeServer {
       try {
         return (await this.call("source")) as string;
       } catch (error) {
-        if (messageOf(error).includes(NO_WINDOW))
-          throw treeUnavailable(
-            "no window is active",
-            "The screen may be off, or the app may hang.",
-          );
+        const isBlind = messageOf(error).includes(NO_WINDOW);
+        // Any other refusal may come from a server that someone else has started.
+        const mayBeOurs = isBlind || !(error instanceof Refusal);
+        const isOrphan = mayBeOurs && (await isOrphaned(this.#guest));
+        if (isBlind && !isOrphan)
+          throw treeUnavailable("no window is active", "The screen may be off, or the app may hang.");
         this.session = undefined;
-        if (failures === 1) await this.stop();
+        if (isOrphan || failures === 1) await this.stop();
         if (failures === 2) throw treeUnavailable(messageOf(error), "logcat may say why.");
       }
     }
