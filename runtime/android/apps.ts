@@ -48,7 +48,9 @@ export function readApps(apps: Pick<AppFiles, "apks" | "grant">[]): Promise<AppF
   return Promise.resolve([...new Map(read.map((app) => [app.package, app])).values()]);
 }
 
-export function installFailure(packageName: string, answer: string): DroidkilnError {
+/** Nothing if the package manager's answer is a success. */
+export function installFailure(packageName: string, answer: string): DroidkilnError | undefined {
+  if (/^Success/m.test(answer)) return undefined;
   const [, code = "INSTALL_FAILED"] = /Failure \[(INSTALL_[A-Z_]+)/.exec(answer) ?? [];
   const reason = /Failure \[(.*)\]/.exec(answer)?.[1] ?? answer;
   return new DroidkilnError(
@@ -75,8 +77,9 @@ export async function installApp(
           return error.message;
         throw error;
       });
-    if (answer.startsWith("Success")) return answer;
-    throw installFailure(app.package, answer);
+    const failure = installFailure(app.package, answer);
+    if (failure) throw failure;
+    return answer;
   };
   // -t admits the test-only builds that Android Studio makes.
   const flags = ["-r", "-t", ...(app.grant ? ["-g"] : []), ...(downgrade ? ["-d"] : [])];

@@ -71,8 +71,9 @@ export interface Notification {
 
 /** From `dumpsys notification --noredact`. Later sections list those that are snoozed or not yet shown. */
 export function parseNotifications(dump: string): Notification[] {
-  const list = dump.split(/^ {2}Notification List:\n/m)[1]?.split(/^ {2}[A-Za-z][\w ]*[:=]/m)[0];
-  return (list ?? "")
+  const [, list = ""] =
+    /^ {2}Notification List:\n([^]*?)(?:\n {2}\n(?= {2}\w)|$(?![^]))/m.exec(dump) ?? [];
+  return list
     .split(/^ {4}NotificationRecord\(/m)
     .slice(1)
     .map((record) => {

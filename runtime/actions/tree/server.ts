@@ -84,7 +84,10 @@ export class TreeServer {
         const mayBeOurs = isBlind || !(error instanceof Refusal);
         const isOrphan = mayBeOurs && (await isOrphaned(this.#guest));
         if (isBlind && !isOrphan)
-          throw treeUnavailable("no window is active", "The screen may be off, or the app may hang.");
+          throw treeUnavailable(
+            "no window is active",
+            "The screen may be off, or the app may hang.",
+          );
         this.session = undefined;
         if (isOrphan || failures === 1) await this.stop();
         if (failures === 2) throw treeUnavailable(messageOf(error), "logcat may say why.");
