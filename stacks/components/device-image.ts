@@ -1,10 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Machine } from "../../schemas/generated/machine.ts";
+import type { TargetName } from "../../schemas/generated/manifest.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
+import { chooseTarget } from "../../schemas/targets.ts";
 import { VmBuilder } from "../providers/builder.ts";
 import { imageProviderOf, targetOf } from "../providers/choice.ts";
 import { planBuild } from "../providers/plan-build.ts";
 import type { MachineNeeds, ProviderSettings, VmProvider } from "../providers/provider.ts";
+import type { SshArgs } from "../targets/ssh-settings.ts";
 import { visibleError } from "../visible-error.ts";
 import type { DeviceImageArgs } from "./device-image-args.ts";
 import { declareStages, type DeviceImageNodes } from "./image-stages.ts";
@@ -54,6 +57,9 @@ export class DeviceImage extends pulumi.ComponentResource {
   readonly pushed?: pulumi.Output<string>;
   /** The spec's hardware and system. */
   readonly machine: Machine;
+  readonly target: TargetName;
+  /** The build host, unless it is this machine or a provider's. */
+  readonly ssh?: SshArgs;
   /** The stages. With a provider that makes an image, they are in the builder's stack instead. */
   readonly nodes?: DeviceImageNodes;
   /** With a provider that makes an image. */
@@ -63,7 +69,9 @@ export class DeviceImage extends pulumi.ComponentResource {
     super("droidkiln:index:DeviceImage", name, {}, options);
     let built: Built;
     try {
-      this.machine = loadSpec(args.spec, pulumi.runtime.getRootDirectory() || ".").machine;
+      const spec = loadSpec(args.spec, pulumi.runtime.getRootDirectory() || ".");
+      this.machine = spec.machine;
+      this.target = chooseTarget(spec, { ...args, target: targetOf(args) });
       const provider = imageProviderOf(args);
       built = provider
         ? buildAtProvider(name, provider, args, this)
@@ -71,6 +79,7 @@ export class DeviceImage extends pulumi.ComponentResource {
     } catch (error) {
       throw visibleError(error);
     }
+    this.ssh = args.ssh;
     this.imageId = built.imageId;
     this.location = built.location;
     this.pushed = built.pushed;

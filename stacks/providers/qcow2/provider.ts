@@ -15,8 +15,13 @@ function call<Result>(
   name: string,
   input: unknown,
   options?: pulumi.CustomResourceOptions,
+  triggers?: pulumi.Input<string>[],
 ): pulumi.Output<Result> {
-  return declareCall(`${name}-${resource}`, { provider: "qcow2", resource, input }, options);
+  return declareCall(
+    `${name}-${resource}`,
+    { provider: "qcow2", resource, input, triggers },
+    options,
+  );
 }
 
 /** VMs under this machine's QEMU. An image is a disk file, and its reference is the file's path. */
@@ -41,8 +46,10 @@ export function qcow2Provider(
       const { name, image, needs, lifetimeSeconds } = request;
       const place = { folder: join(homeFolder(), "vm", "machines", name) };
       const folder = call<string>("folder", name, place, options);
-      const vm = { folder, name, image, base, ...needs, lifetimeSeconds };
-      const port = call<number>("vm", name, { ...vm, userData: cloudInit(request) }, options);
+      const userData = cloudInit(request);
+      const vm = { folder, name, image, base, ...needs, lifetimeSeconds, userData };
+      // The trigger makes Pulumi replace the VM whenever it replaces the folder.
+      const port = call<number>("vm", name, vm, options, [folder]);
       if (request.stopped) call("shutdown", name, { folder, port }, options);
       return {
         source: folder,
