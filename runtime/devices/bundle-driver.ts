@@ -8,10 +8,10 @@ import { packagePath } from "../../schemas/package-root.ts";
 import { lastLinesOf } from "../host/child.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
-import { missingProgram } from "../host/run.ts";
+import { missingProgram, run } from "../host/run.ts";
 import { readServerRecord, stateFiles } from "../server/state-files.ts";
 import { readToken } from "../server/token.ts";
-import type { Device, DeviceDriver } from "./driver.ts";
+import { serveFlags, type Device, type DeviceDriver } from "./driver.ts";
 
 const LISTEN_TIMEOUT_MS = 60_000;
 /** Longer than all of the server's own deadlines for a stop without KVM. */
@@ -54,15 +54,14 @@ async function signalServer(device: Device, signal: NodeJS.Signals): Promise<voi
 
 /** Runs the server as a process of its own, which outlives the command that started it. */
 export const bundleDriver: DeviceDriver = {
-  async launch(device, image, { bootTimeoutMs }) {
+  async launch(device, image, settings) {
     const state = stateOf(device);
     await Promise.all([stateFiles.server, stateFiles.evidence].map((f) => remove(join(state, f))));
     const args = [
-      ...[packagePath("dist/server.mjs"), "serve", "--name", device.name],
+      ...[packagePath("dist/server.mjs"), "serve", ...serveFlags(device, settings)],
       ...["--image", image.folder, "--state", state],
       ...["--listen", device.address, "--port", String(device.port)],
       ...(device.persistent ? ["--persistent"] : []),
-      ...(bootTimeoutMs === undefined ? [] : ["--boot-timeout", `${bootTimeoutMs / 1000}s`]),
     ];
     const log = await open(join(device.folder, LOG), "w", 0o600);
     const server = spawn(process.execPath, args, {
@@ -90,6 +89,9 @@ export const bundleDriver: DeviceDriver = {
   isAlive,
 
   token: (device) => readToken(join(stateOf(device), stateFiles.token)),
+
+  // du counts blocks, and a file with several names once. It fails if a file goes meanwhile.
+  diskBytes: ({ folder }) => run("du", ["-sB1", folder]).then(parseInt, () => undefined),
 
   async stop(device) {
     const isGone = async (): Promise<boolean> => !(await isAlive(device));

@@ -14,7 +14,7 @@ import { lastLinesOf } from "../host/child.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
 import { readServerRecord, stateFiles } from "../server/state-files.ts";
-import type { Device, DeviceDriver } from "./driver.ts";
+import { serveFlags, type Device, type DeviceDriver } from "./driver.ts";
 
 const LISTEN_TIMEOUT_MS = 60_000;
 /** For the emulator itself, X and the server. */
@@ -92,7 +92,7 @@ const removeContainer = (device: Device): Promise<string> =>
 
 /** A stopped device keeps its container, which holds its logs and keeps its image from being removed. */
 export const containerDriver: DeviceDriver = {
-  async launch(device, { folder: tag, manifest }, { bootTimeoutMs }) {
+  async launch(device, { folder: tag, manifest }, settings) {
     await rememberEngine(device);
     const { address, port } = device;
     const kvm = usesKvm(manifest.machine) ? await kvmFlags(tag) : [];
@@ -104,8 +104,7 @@ export const containerDriver: DeviceDriver = {
       `--publish=${address.includes(":") ? `[${address}]` : address}:${port}:${SERVER_PORT}`,
       ...(device.persistent ? [volume] : []),
       // With no --exit-on-failure, a failed device stays to say why, as a bundle's does.
-      ...[tag, "--name", device.name],
-      ...(bootTimeoutMs === undefined ? [] : ["--boot-timeout", `${bootTimeoutMs / 1000}s`]),
+      ...[tag, ...serveFlags(device, settings)],
     ]).catch((error: unknown) => {
       if (!/already (allocated|in use)/.test(messageOf(error))) throw error;
       const message = `Port ${port} of ${address} is in use.`;
@@ -120,6 +119,12 @@ export const containerDriver: DeviceDriver = {
     const file = `${paths.state}/${stateFiles.token}`;
     return (await onEngine(device, ["exec", nameOf(device), "cat", file])).trim();
   },
+
+  diskBytes: (device) =>
+    onEngine(device, ["exec", nameOf(device), "du", "-sB1", paths.state]).then(
+      parseInt,
+      () => undefined,
+    ),
 
   async stop(device) {
     if (!existsSync(join(device.folder, ENGINE_FILE))) return false;

@@ -4,20 +4,23 @@ import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
 import type { Image } from "../provision/images.ts";
 import { listen } from "../server/addresses.ts";
 import { DEFAULT_PORT } from "../server/protocol.ts";
-import type { Device } from "./driver.ts";
+import type { Device, ServeSettings } from "./driver.ts";
 import { driverOf } from "./drivers.ts";
 import { forgetDevice, readDevice, registerDevice, withDeviceLock } from "./registry.ts";
 
 const PORTS_TRIED = 1000;
 
-export interface LaunchRequest {
+export interface LaunchRequest extends ServeSettings {
   /** Default: the image's name and the first free number. */
   name?: string;
   address: string;
   /** Default: the first free one from 6080. */
   port?: number;
   persistent: boolean;
-  bootTimeoutMs?: number;
+  /** Permissions to switch off. A persistent device keeps those that it had. */
+  denied?: string[];
+  /** Where the searches for a default name and port begin. */
+  first?: { number: number; port: number };
 }
 
 export interface Launched {
@@ -68,17 +71,19 @@ async function launchNamed(
 ): Promise<Launched> {
   const { target, id } = image.manifest;
   const driver = driverOf(image.manifest);
+  const before = readDevice(home, name);
   const resumed = await makeWay(home, name, image);
-  const { address, bootTimeoutMs } = request;
+  const { address } = request;
+  const denied = [...new Set([...((resumed && before?.denied) || []), ...(request.denied ?? [])])];
   const persistent = resumed || request.persistent;
   const startedAt = new Date().toISOString();
   const record = { version: 1, name, target, image: id, persistent, address, startedAt } as const;
-  for (let port = request.port ?? DEFAULT_PORT; ; port++) {
+  for (let port = request.port ?? request.first?.port ?? DEFAULT_PORT; ; port++) {
     let device: Device | undefined;
     try {
       await requireFreePort(address, port);
-      device = await registerDevice(home, { ...record, port }, image.folder);
-      await driver.launch(device, image, { bootTimeoutMs });
+      device = await registerDevice(home, { ...record, denied, port }, image.folder);
+      await driver.launch(device, image, request);
       return { device, resumed };
     } catch (error) {
       if (device) await driver.stop(device);
@@ -89,13 +94,34 @@ async function launchNamed(
   }
 }
 
+/** Gives each request a name and a port of its own to try first, so that all can launch at once. */
+export async function spreadOut(
+  home: string,
+  { manifest }: Image,
+  requests: LaunchRequest[],
+): Promise<LaunchRequest[]> {
+  const spread: LaunchRequest[] = [];
+  let [number, port] = [1, DEFAULT_PORT];
+  for (const request of requests) {
+    const isBusy = (): Promise<boolean> =>
+      requireFreePort(request.address, port).then(
+        () => false,
+        (error: unknown) => codeOf(error) === "PORT_IN_USE",
+      );
+    while (readDevice(home, `${manifest.name}-${number}`)) number++;
+    while (port < DEFAULT_PORT + PORTS_TRIED && (await isBusy())) port++;
+    spread.push({ ...request, first: { number: number++, port: port++ } });
+  }
+  return spread;
+}
+
 /** Starts a device's server. Its boot goes on in the background. */
 export async function launchDevice(
   home: string,
   image: Image,
   request: LaunchRequest,
 ): Promise<Launched> {
-  for (let number = 1; ; number++) {
+  for (let number = request.first?.number ?? 1; ; number++) {
     const name = request.name ?? `${image.manifest.name}-${number}`;
     requireDeviceName(name);
     const isTaken = (): boolean =>

@@ -1,6 +1,7 @@
 import { codeOf, DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { fetchStatus, type Endpoint } from "../server/client.ts";
+import type { Facts } from "../server/facts.ts";
 import { localUrl, type Condition, type DeviceState } from "../server/protocol.ts";
 import type { Device } from "./driver.ts";
 import { driverOf } from "./drivers.ts";
@@ -12,6 +13,7 @@ const LONGEST_WAIT_MS = 25 * 3600_000;
 export interface Observed extends Omit<Condition, "state"> {
   /** Only a persistent device can be `stopped`. A `dead` one has lost its server. */
   state: DeviceState | "stopped" | "dead" | "unreachable";
+  facts?: Facts;
 }
 
 export const urlOfDevice = ({ address, port }: Device): string => localUrl(address, port);
@@ -28,9 +30,9 @@ export async function endpointOf(device: Device): Promise<Required<Endpoint>> {
   );
 }
 
-async function conditionAt(endpoint: Endpoint): Promise<Condition> {
-  const { state, progress, error } = await fetchStatus(endpoint);
-  return { state, progress, error };
+async function conditionAt(endpoint: Endpoint): Promise<Observed> {
+  const { state, progress, error, facts } = await fetchStatus(endpoint);
+  return { state, progress, error, facts };
 }
 
 export async function observe(device: Device): Promise<Observed> {
@@ -48,11 +50,12 @@ export async function waitForBoot(
   name: string,
   locate: () => Promise<Endpoint>,
   report: (line: string) => void,
-): Promise<void> {
+): Promise<Observed> {
+  let latest: Observed | undefined;
   let endpoint: Endpoint | undefined;
   let heardAt = Date.now();
   let reported = "";
-  const ask = async (): Promise<Condition | undefined> => {
+  const ask = async (): Promise<Observed | undefined> => {
     try {
       const condition = await conditionAt((endpoint ??= await locate()));
       heardAt = Date.now();
@@ -65,7 +68,7 @@ export async function waitForBoot(
     }
   };
   const isReady = async (): Promise<boolean> => {
-    const { state, progress, error } = (await ask()) ?? {};
+    const { state, progress, error } = (latest = await ask()) ?? {};
     if (error) throw new DroidkilnError(error.code, error.message, error.hint);
     if (state === "stopping") {
       const message = `${name} was stopped, or its server died, before it was ready.`;
@@ -74,6 +77,6 @@ export async function waitForBoot(
     if (progress && progress !== reported) report((reported = progress));
     return state === "ready";
   };
-  if (await pollUntil(isReady, LONGEST_WAIT_MS)) return;
+  if ((await pollUntil(isReady, LONGEST_WAIT_MS)) && latest) return latest;
   throw new DroidkilnError("BOOT_TIMEOUT", `${name} never became ready.`, "Start it again.");
 }

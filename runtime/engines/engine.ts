@@ -1,6 +1,8 @@
 import type { Machine } from "../../schemas/generated/machine.ts";
 import type { Guest } from "../android/guest.ts";
 import type { Child } from "../host/child.ts";
+import type { Controller } from "./emulator/controller.ts";
+import type { Fit } from "./warm-state.ts";
 
 /**
  * What runs Android. An engine works on machine folders: each holds all that a boot needs, names
@@ -12,13 +14,25 @@ export interface Engine {
   create(machine: Machine, systemFolder: string, folder: string): Promise<void>;
 
   /** Fills `to` with a machine that starts out as `from`. Booting it never changes `from`. */
-  derive(from: string, to: string, sharing: Sharing): Promise<void>;
+  derive(from: string, to: string, sharing: Sharing, use: Use): Promise<void>;
 
   /** Checks the host, then starts the machine, which writes to its own folder. */
   launch(machine: Machine, folder: string, options: LaunchOptions): Promise<EngineProcess>;
 
   /** Throws unless no process runs the machine in `folder` and its disks are sound. */
   assertStopped(folder: string): Promise<void>;
+
+  /** Grows the data disk of a machine that was powered off. Missing if the engine cannot. */
+  growDisk?: (folder: string, sizeMib: number) => Promise<void>;
+}
+
+export type Start = "warm" | "cold";
+
+export interface Use {
+  /** With `warm`, it also gets the saved memory, and the disks that match it. Default: `cold`. */
+  start?: Start;
+  /** Nothing that it writes is needed once its engine has ended. */
+  disposable?: boolean;
 }
 
 /**
@@ -33,6 +47,10 @@ export interface LaunchOptions {
   vncSocket?: string;
   /** The emulator opens its window on this X display. Without it there is no window. */
   xDisplay?: { name: string; authorityFile?: string };
+  /** Instead of booting, gets ready to load the folder's warm state, which was saved with this. */
+  restore?: Fit;
+  /** For whom `save` will be called, if at all. Only a machine that boots cold can save for clones. */
+  savesFor?: "clones" | "itself";
   report: (line: string) => void;
 }
 
@@ -43,10 +61,21 @@ export interface EngineProcess {
   readonly acceleration: "kvm" | "tcg";
   /** The guest's adbd, on loopback. */
   readonly adbPort: number;
+  readonly fit: Fit;
+  /** Only the emulator has one. */
+  readonly controller?: Controller;
+  /** Why `save` would be refused. */
+  readonly saveObstacle?: Error;
 
+  /** After a launch with `restore`: settles when the saved guest runs again. */
+  restore(): Promise<void>;
+  /** Writes warm state into the machine's folder. Afterwards the engine is paused or has exited. */
+  save(): Promise<void>;
+  /** Lets the guest go on after `save`. Missing if saving ends the engine. */
+  proceed?: () => Promise<void>;
   /** What the engine or the guest's console said last. */
   lastLines(): Promise<string>;
-  /** Runs on every boot once Android is ready: the engine's own checks and adjustments. */
+  /** Runs on every start once Android is ready: the engine's own checks and adjustments. */
   afterBoot(guest: Guest): Promise<void>;
   /** Writes a PNG of the screen with no help from the guest. */
   screenshot(path: string): Promise<void>;

@@ -6,6 +6,8 @@ export const machineFiles = {
   adbPublicKey: "adbkey.pub",
   /** CA certificates for the guest, if the spec has any. */
   certificates: "certificates",
+  /** Saved memory that matches the disks, and its record. No file in it is ever changed. */
+  warm: "warm",
   /** Of the latest boot. It exists before the engine is launched. */
   logs: "logs",
 };

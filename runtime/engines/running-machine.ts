@@ -2,19 +2,23 @@ import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import type { Machine } from "../../schemas/generated/machine.ts";
+import { formatDuration } from "../../schemas/sizes.ts";
 import { trustCertificates } from "../android/certificates.ts";
 import { Guest } from "../android/guest.ts";
 import { waitUntilReady } from "../android/readiness.ts";
-import { finishesWithin } from "../host/deadline.ts";
+import { wake } from "../android/wake.ts";
+import { finishesWithin, pollUntil, withDeadline } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
 import type { EngineProcess, LaunchOptions } from "./engine.ts";
 import { engineExited } from "./errors.ts";
 import { machineFiles } from "./machine-files.ts";
 import { engineOf, readMachine } from "./machine-folder.ts";
 import { forceStop, stopCleanly } from "./stop.ts";
+import { writeWarmRecord } from "./warm-state.ts";
 
 /** A first boot takes up to half an hour under TCG. */
 const BOOT_TIMEOUT_MS = { kvm: 10 * 60_000, tcg: 60 * 60_000 };
+const RESTORE_TIMEOUT_MS = { kvm: 90_000, tcg: 180_000 };
 const PATIENCE = { kvm: 1, tcg: 10 };
 const EVIDENCE_TIMEOUT_MS = 20_000;
 
@@ -78,6 +82,40 @@ export class RunningMachine {
     await this.whileAlive(
       trustCertificates(this.guest, join(this.folder, machineFiles.certificates)),
     );
+  }
+
+  /** After a launch with `restore`. Returns what the guest would not let us put right. */
+  restore(bootTimeoutMs = Infinity): Promise<string[]> {
+    const { engine, guest } = this;
+    const timeoutMs = Math.min(RESTORE_TIMEOUT_MS[engine.acceleration], bootTimeoutMs);
+    const late = (): Error => new Error(`Android did not answer in ${formatDuration(timeoutMs)}`);
+    const answers = (): Promise<boolean> => {
+      this.#gone.signal.throwIfAborted();
+      return guest.use("Connecting", timeoutMs, () => Promise.resolve(true)).catch(() => false);
+    };
+    const steps = async (): Promise<string[]> => {
+      await engine.restore();
+      if (!(await pollUntil(answers, timeoutMs))) throw late();
+      const caveats = await wake(guest, this.machine.system.root);
+      await engine.afterBoot(guest);
+      return caveats;
+    };
+    return this.whileAlive(withDeadline(steps(), timeoutMs, late));
+  }
+
+  /** Writes warm state into the folder. The engine has then exited, or is paused if it can `proceed`. */
+  async save(): Promise<void> {
+    // So that the disks are also good for a cold boot, where the memory does not fit.
+    await this.guest.run(["sync"]);
+    await this.engine.save();
+    await writeWarmRecord(this.folder, { version: 1, fit: this.engine.fit });
+  }
+
+  /** Ends the engine at once. Only for disks that are saved, or about to be thrown away. */
+  async destroy(): Promise<void> {
+    this.engine.child.process.kill("SIGKILL");
+    await this.engine.child.exited;
+    await this.engine.finish();
   }
 
   /** Returns whether the stop was clean. Either way, the engine is gone afterwards. */

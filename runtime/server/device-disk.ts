@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
+import type { Start } from "../engines/engine.ts";
 import { deriveMachine } from "../engines/machine-folder.ts";
-import { remove, writeJson } from "../host/files.ts";
+import { writeJson } from "../host/files.ts";
+import { finishReplacement, replaceFolder } from "../host/replace-folder.ts";
 import type { Image } from "../provision/images.ts";
 import { readIfPresent, stateFiles } from "./state-files.ts";
 
@@ -33,6 +34,7 @@ const describe = ({ image, builtAt, folder }: Origin): string =>
 /** Whether the state holds data to go on with. Throws rather than lose or corrupt any. */
 export async function hasKeptData(options: DiskOptions): Promise<boolean> {
   const { state, persistent } = options;
+  await finishReplacement(join(state, stateFiles.machine));
   if (!existsSync(join(state, stateFiles.machine))) return false;
   const found = await readIfPresent<Partial<Origin>>(join(state, stateFiles.origin));
   const refusal = (cause: string, remedy: string): Error =>
@@ -49,12 +51,11 @@ export async function hasKeptData(options: DiskOptions): Promise<boolean> {
   throw refusal(`a device of ${made}, not of ${wanted}`, "Start it from its own image");
 }
 
-/** Replaces the state's machine with a fresh one. A kill leaves a whole machine or none. */
-export async function makeFreshMachine(options: DiskOptions): Promise<void> {
-  const machine = join(options.state, stateFiles.machine);
-  const draft = `${machine}.tmp`;
-  await Promise.all([machine, draft].map(remove));
-  await deriveMachine(options.image.folder, draft, "refer");
-  await writeJson(join(options.state, stateFiles.origin), originOf(options));
-  await rename(draft, machine);
+/** Replaces the state's machine with a fresh one. */
+export function makeFreshMachine(options: DiskOptions, start: Start): Promise<void> {
+  const { state, image, persistent } = options;
+  return replaceFolder(join(state, stateFiles.machine), persistent, async (draft) => {
+    await deriveMachine(image.folder, draft, "refer", { start, disposable: !persistent });
+    await writeJson(join(state, stateFiles.origin), originOf(options));
+  });
 }

@@ -1,137 +1,163 @@
 import { once } from "node:events";
-import { join } from "node:path";
-import { DroidkilnError, formatReport, messageOf, reportOf } from "../../schemas/errors.ts";
+import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
-import { formatDuration } from "../../schemas/sizes.ts";
 import type { Guest } from "../android/guest.ts";
-import { RunningMachine } from "../engines/running-machine.ts";
+import type { Controller } from "../engines/emulator/controller.ts";
+import type { RunningMachine } from "../engines/running-machine.ts";
 import { finishesWithin, pollUntil } from "../host/deadline.ts";
-import { remove } from "../host/files.ts";
-import { makeFreshMachine, type DiskOptions } from "./device-disk.ts";
-import type { Condition } from "./protocol.ts";
+import { requireGrowth } from "./device-machine.ts";
+import type { Facts } from "./facts.ts";
+import type { DeviceState } from "./protocol.ts";
 import type { DeviceScreen } from "./screen.ts";
-import { stateFiles } from "./state-files.ts";
-import { PROBE_TIMEOUT_MS, untilTrouble } from "./watchdog.ts";
+import { Supervisor, type Step, type SupervisorOptions } from "./supervisor.ts";
 
-/** These two are multiplied by the guest's patience. */
+/** It is multiplied by the guest's patience. */
 const EARLY_STOP_WAIT_MS = 20_000;
-const SUPERVISED_RECOVERY_MS = 60_000;
-/** With nobody to replace the device, giving up gains nothing. */
-const UNSUPERVISED_RECOVERY_MS = 24 * 3600_000;
 const STALLED_STOP_MS = 5000;
 
-export interface DeviceOptions extends DiskOptions {
+export interface DeviceOptions extends SupervisorOptions {
   name: string;
   hasKeptData: boolean;
-  screen: DeviceScreen;
-  bootTimeoutMs?: number;
-  /** Something restarts the server if it exits. */
-  supervised: boolean;
-  log: (line: string) => void;
 }
 
-/** The life of the one device that a server owns. */
-export class Device {
+export type Counters = Record<
+  "warmStarts" | "coldStarts" | "resets" | "failures" | "replacements",
+  number
+>;
+
+type Ending = "failed" | "stopped cleanly" | "stopped by force";
+
+/** The one device that a server owns. Each change settles when it is ready again, or suspended. */
+export class Device extends Supervisor {
   readonly name: string;
   readonly manifest: Manifest;
   readonly screen: DeviceScreen;
   readonly #options: DeviceOptions;
-  #condition: Condition = { state: "starting", progress: "preparing the disks" };
-  #running: RunningMachine | undefined;
+  #resets = 0;
 
   constructor(options: DeviceOptions) {
+    super(options);
     this.#options = options;
     this.name = options.name;
     this.manifest = options.image.manifest;
     this.screen = options.screen;
   }
 
-  get condition(): Condition {
-    return this.#condition;
+  get facts(): Facts {
+    return this.machine.facts;
   }
 
-  /** There from the engine's start to its end, whether or not Android is ready. */
+  get counters(): Counters {
+    const { warm, cold } = this.machine.starts;
+    return { warmStarts: warm, coldStarts: cold, resets: this.#resets, ...this.tally };
+  }
+
+  /** There from an engine's start to its end, whether or not Android is ready. Each has a new one. */
   get guest(): Guest {
-    if (this.#running?.engine.child.running) return this.#running.guest;
-    throw this.#notReady();
+    return this.#running.guest;
   }
 
   get readyGuest(): Guest {
-    if (this.#condition.state === "ready") return this.guest;
-    throw this.#notReady();
+    return this.#ready.guest;
   }
 
-  /** Runs the device until it fails for good or `stop` is signalled. The engine is gone afterwards. */
-  async run(stop: AbortSignal): Promise<"failed" | "stopped cleanly" | "stopped by force"> {
-    const stopAsked = stop.aborted ? Promise.resolve() : once(stop, "abort");
-    try {
-      const running = (this.#running = await this.#launch(stop));
-      await Promise.race([this.#keepReady(running, stop), stopAsked]);
-      return (await this.#stop(running)) ? "stopped cleanly" : "stopped by force";
-    } catch (error) {
-      if (error === stop.reason) return "stopped cleanly";
-      await this.#keepEvidence();
-      await this.#running?.kill().catch((cause: unknown) => this.#options.log(messageOf(cause)));
-      this.#fail(error);
-      return "failed";
-    }
+  /** Only a running emulator has one. */
+  get controller(): Controller | undefined {
+    const { engine } = this.machine.running ?? {};
+    return engine?.child.running ? engine.controller : undefined;
   }
 
-  async #launch(stop: AbortSignal): Promise<RunningMachine> {
-    const report = (progress: string): void => {
-      const { state } = this.#condition;
-      if (state === "starting") this.#condition = { state, progress };
-      if (state !== "failed") this.#options.log(progress);
-    };
-    if (!this.#options.hasKeptData) await makeFreshMachine(this.#options);
-    if (this.screen.launchOptions.xDisplay) report("waiting for the display");
-    await this.screen.waitForDisplay(stop);
-    stop.throwIfAborted();
-    report("starting the engine");
-    const folder = join(this.#options.state, stateFiles.machine);
-    return RunningMachine.launch(folder, { ...this.screen.launchOptions, report });
+  /** Runs the device until it is given up or `stop` is signalled. The engine is gone afterwards. */
+  async run(stop: AbortSignal): Promise<Ending> {
+    const { machine } = this;
+    const { hasKeptData } = this.#options;
+    const end = AbortSignal.any([stop, this.givenUp.signal]);
+    const ended = end.aborted ? Promise.resolve() : once(end, "abort");
+    // Not a part of the step, which an early reset would skip.
+    await (hasKeptData ? machine.checkpoints.load() : machine.checkpoints.forgetAll());
+    // A failure shows in the condition.
+    this.take("starting the engine", (signal) =>
+      machine.start(hasKeptData ? "own disks" : "image", signal),
+    ).catch(() => undefined);
+    await ended;
+    const { state } = this.condition;
+    if (!this.givenUp.signal.aborted) this.condition = { state: "stopping" };
+    await this.close();
+    const { running } = machine;
+    if (running?.engine.child.running)
+      return (await this.#stop(running, state)) ? "stopped cleanly" : "stopped by force";
+    await running?.engine.finish();
+    return state === "failed" ? "failed" : "stopped cleanly";
   }
 
-  async #keepReady(running: RunningMachine, stop: AbortSignal): Promise<void> {
-    const isStopping = (): boolean => stop.aborted;
-    await running.waitUntilReady(this.#options.bootTimeoutMs);
-    while (!isStopping()) {
-      this.#condition = { state: "ready" };
-      this.#options.log("ready");
-      const trouble = await running.whileAlive(untilTrouble(running.guest, stop));
-      if (isStopping()) return;
-      if (trouble === "stalled") {
-        await this.#awaitRecovery(running);
-      } else {
-        const progress = "Android or its adbd is restarting";
-        this.#condition = { state: "starting", progress };
-        this.#options.log(progress);
-        await running.waitUntilReady(this.#options.bootTimeoutMs);
-      }
-    }
-  }
-
-  async #awaitRecovery(running: RunningMachine): Promise<void> {
-    const { patience } = running.guest;
-    const stalled = new DroidkilnError(
-      "GUEST_STALLED",
-      `Android has not answered for ${formatDuration(PROBE_TIMEOUT_MS * patience)} or more, though its engine runs.`,
-      "It may recover if the host is only overloaded. Otherwise stop the device and start it again.",
-    );
-    this.#fail(stalled);
-    await this.#keepEvidence();
-    const limit = this.#options.supervised
-      ? SUPERVISED_RECOVERY_MS * patience
-      : UNSUPERVISED_RECOVERY_MS;
-    await running.waitUntilReady(limit).catch((error: unknown) => {
-      throw running.engine.child.running ? stalled : error;
+  /** Works in any state. A new engine process starts from the image. `forget` drops the checkpoints. */
+  reset({ forget = false } = {}): Promise<void> {
+    this.#resets++;
+    return this.#replace("resetting", async (signal) => {
+      if (forget) await this.machine.checkpoints.forgetAll();
+      await this.machine.start("image", signal);
     });
   }
 
-  async #stop(running: RunningMachine): Promise<boolean> {
-    const { state } = this.#condition;
+  async rollback(checkpoint: string): Promise<void> {
+    this.machine.checkpoints.require(checkpoint);
+    await this.#replace("rolling back", (signal) => this.machine.start({ checkpoint }, signal));
+  }
+
+  async checkpoint(name: string): Promise<void> {
+    const running = this.#savable;
+    this.machine.checkpoints.requireRoomFor(name);
+    const step: Step = (signal) => this.machine.checkpoint(running, name, signal);
+    const progress = "saving a checkpoint";
+    await (running.engine.proceed ? this.take(progress, step) : this.#replace(progress, step));
+  }
+
+  async suspend(): Promise<void> {
+    if (this.condition.state === "suspended") return;
+    const running = this.#savable;
+    await this.#replace("suspending", (signal) => this.machine.suspend(running, signal));
+  }
+
+  async resume(): Promise<void> {
+    if (this.condition.state === "ready") return;
+    if (this.condition.state !== "suspended") throw this.#notReady();
+    await this.take("resuming", (signal) => this.machine.start("own disks", signal));
+  }
+
+  /** Android is powered off for it, and boots again. */
+  async resize(diskMib: number): Promise<void> {
+    const running = this.#ready;
+    requireGrowth(running, diskMib);
+    await this.#replace("resizing", (signal) => this.machine.resize(running, diskMib, signal));
+  }
+
+  #replace(progress: string, step: Step): Promise<void> {
+    const done = this.take(progress, step);
+    this.emit("replaced");
+    return done;
+  }
+
+  get #running(): RunningMachine {
+    const { running } = this.machine;
+    if (running?.engine.child.running) return running;
+    throw this.#notReady();
+  }
+
+  get #ready(): RunningMachine {
+    if (this.condition.state === "ready") return this.#running;
+    throw this.#notReady();
+  }
+
+  get #savable(): RunningMachine {
+    const running = this.#ready;
+    if (running.engine.saveObstacle) throw running.engine.saveObstacle;
+    return running;
+  }
+
+  async #stop(running: RunningMachine, state: DeviceState): Promise<boolean> {
     const { guest, engine } = running;
-    this.#condition = { state: "stopping" };
+    // Its disks are about to be discarded, and powering Android off takes a while.
+    if (!this.#options.persistent && state !== "failed") return running.destroy().then(() => true);
     if (state === "starting") {
       // Only Android can unmount its disks, and early in a boot it cannot be asked to yet.
       this.#options.log("stopping: waiting for adb");
@@ -143,29 +169,14 @@ export class Device {
     return running.stop(state === "failed" ? STALLED_STOP_MS : undefined);
   }
 
-  async #keepEvidence(): Promise<void> {
-    if (!this.#running) return;
-    const folder = join(this.#options.state, stateFiles.evidence);
-    try {
-      await remove(folder);
-      await this.#running.keepEvidence(folder);
-      this.#options.log(`the evidence is in ${folder}`);
-    } catch (error) {
-      this.#options.log(`the evidence could not be kept: ${messageOf(error)}`);
-    }
-  }
-
-  #fail(cause: unknown): void {
-    const error = reportOf(cause);
-    this.#condition = { state: "failed", error };
-    this.#options.log(`failed\n${formatReport(error)}`);
-  }
-
   #notReady(): Error {
+    const { state } = this.condition;
     return new DroidkilnError(
       "DEVICE_NOT_READY",
-      `The device is not ready: its state is "${this.#condition.state}".`,
-      "`droidkiln devices` and the viewer show its progress, or why it failed.",
+      `The device is not ready: its state is "${state}".`,
+      state === "suspended"
+        ? "`resume` continues it."
+        : "`droidkiln devices` and the viewer show its progress, or why it failed.",
     );
   }
 }

@@ -22,6 +22,7 @@ export function addDeviceCommands(program: Command): void {
       .option("--port <n>", "the server's port (default: 6080, else the next free one)")
       .option("--listen <address>", "the server's address (default: 127.0.0.1)")
       .option("--persistent", "keep the device's data when it stops")
+      .option("--cold", "boot, and do not use the image's warm state")
       .option("--no-wait", "return while it is still booting")
       .addOption(bootTimeoutOption()),
     async () => (await import("../commands/start.ts")).start,
@@ -33,7 +34,14 @@ export function addDeviceCommands(program: Command): void {
   runs(
     withDevice(program.command("view").description("open a device in a browser, signed in"))
       .option("--view-only", "with a link that can only watch")
-      .option("--print", "print the link, and open nothing"),
+      .option("--print", "print the link, and open nothing")
+      .option(
+        "--ssh <[user@]host[:port]>",
+        "a VM's device, through a tunnel; [device] is then its number",
+      )
+      .option("--ssh-key <file>", "the private key to log in with")
+      .option("--ssh-host-key <key>", "the VM's public host key")
+      .option("--port <n>", "the tunnel's local port"),
     async () => (await import("../commands/view.ts")).view,
   );
   runs(

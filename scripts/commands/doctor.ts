@@ -1,5 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { requireDocker } from "../../runtime/container/docker.ts";
+import { checkDisks } from "../../runtime/devices/check-disks.ts";
 import { kvmObstacle, qemuVersion } from "../../runtime/engines/qemu/host.ts";
 import { freeBytes } from "../../runtime/host/free-space.ts";
 import { withScratch } from "../../runtime/provision/store/scratch.ts";
@@ -58,6 +59,15 @@ const checks: Record<string, () => Finding | Promise<Finding>> = {
     return free >= COMFORTABLE_SPACE
       ? ok(detail)
       : warning(detail, "Run `droidkiln prune`, or point DROIDKILN_HOME at a larger disk.");
+  },
+  async disks() {
+    const { checked, problems } = await checkDisks(homeFolder());
+    if (problems.length === 0) return ok(`${checked} checked, of images and devices`);
+    return {
+      status: "failed",
+      detail: problems.join("; "),
+      fix: "Delete a damaged image's folder and build or import it again. `droidkiln stop NAME --remove` discards a device.",
+    };
   },
   pulumi() {
     const pulumi = findPulumi();

@@ -1,11 +1,19 @@
+import { availableParallelism } from "node:os";
+import { remarksOn } from "../../runtime/actions/handlers/state.ts";
 import type { Device } from "../../runtime/devices/driver.ts";
 import {
   launchDevice,
   requireDeviceName,
+  spreadOut,
   type Launched,
   type LaunchRequest,
 } from "../../runtime/devices/launch.ts";
-import { endpointOf, urlOfDevice, waitForBoot } from "../../runtime/devices/status.ts";
+import {
+  endpointOf,
+  urlOfDevice,
+  waitForBoot,
+  type Observed,
+} from "../../runtime/devices/status.ts";
 import { stopDevice } from "../../runtime/devices/stop.ts";
 import { findImage, type Image } from "../../runtime/provision/images.ts";
 import { parseAddress, parsePort } from "../../runtime/server/addresses.ts";
@@ -24,6 +32,8 @@ interface StartOptions {
   port?: string;
   listen?: string;
   persistent?: boolean;
+  cold?: boolean;
+  deny?: string[];
   wait: boolean;
   bootTimeout?: string;
 }
@@ -41,6 +51,7 @@ function requestsOf(options: StartOptions): LaunchRequest[] {
     address: parseAddress(options.listen),
     port: port === undefined ? undefined : parsePort(String(parsePort(port) + index)),
     persistent,
+    cold: options.cold,
     bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),
   }));
 }
@@ -56,27 +67,53 @@ function howToUse([first, ...others]: Device[], { manifest }: Image): string {
   return table(commands.map(([words = "", purpose = ""]) => [`  droidkiln ${words}`, purpose]));
 }
 
+/** A few at a time. On a failure, `launched` has all those that did start. */
+async function launchAll(
+  home: string,
+  image: Image,
+  requests: LaunchRequest[],
+  launched: Launched[],
+): Promise<void> {
+  const queue = await spreadOut(home, image, requests);
+  const errors: unknown[] = [];
+  const work = async (): Promise<void> => {
+    for (let next = queue.shift(); next && errors.length === 0; next = queue.shift()) {
+      await launchDevice(home, image, next).then(
+        (one) => launched.push(one),
+        (error: unknown) => errors.push(error),
+      );
+    }
+  };
+  await Promise.all(Array.from({ length: 2 * availableParallelism() }, work));
+  launched.sort((a, b) => a.device.name.localeCompare(b.device.name, "en", { numeric: true }));
+  if (errors.length > 0) throw errors[0];
+}
+
 /** Starts all the devices, or leaves none of them running. */
 export async function start(reference: string, options: StartOptions): Promise<Outcome> {
   const [home, began, requests] = [homeFolder(), performance.now(), requestsOf(options)];
   const image = await findImage(home, reference);
   const status = new StatusLine();
   const launched: Launched[] = [];
+  const seen = new Map<Device, Observed>();
   let failed: Device | undefined;
   const boot = async ({ device }: Launched): Promise<void> => {
     const report = (line: string): void => {
       // One device speaks at a time, or a plain log would get a line for every poll.
       if (!failed && device === booting[0]) status.update(`${device.name}: ${line}`);
     };
-    await waitForBoot(device.name, () => endpointOf(device), report).catch((error: unknown) => {
-      failed ??= device;
-      throw error;
-    });
+    const observed = await waitForBoot(device.name, () => endpointOf(device), report).catch(
+      (error: unknown) => {
+        failed ??= device;
+        throw error;
+      },
+    );
+    seen.set(device, observed);
     booting.splice(booting.indexOf(device), 1);
   };
   const booting: Device[] = [];
   try {
-    for (const request of requests) launched.push(await launchDevice(home, image, request));
+    await launchAll(home, image, requests, launched);
     booting.push(...launched.map(({ device }) => device));
     if (options.wait) await Promise.all(launched.map(boot));
   } catch (error) {
@@ -98,8 +135,11 @@ export async function start(reference: string, options: StartOptions): Promise<O
     const state = options.wait ? `ready after ${took}` : "booting";
     return `${device.name} is ${state}, at ${urlOfDevice(device)}${resumed ? ", with the data that it kept" : ""}.`;
   });
+  const remarks = new Set(
+    [...seen.values()].flatMap(({ facts }) => (facts ? remarksOn(facts) : [])),
+  );
   return {
-    json: devices.map((device) => listing(device, { state: options.wait ? "ready" : "starting" })),
-    text: [...lines, "", howToUse(devices, image)].join("\n"),
+    json: devices.map((device) => listing(device, seen.get(device) ?? { state: "starting" })),
+    text: [...lines, ...remarks, "", howToUse(devices, image)].join("\n"),
   };
 }

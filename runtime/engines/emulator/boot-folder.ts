@@ -31,7 +31,7 @@ const NOT_INHERITED =
 
 /** Locks and files that name this boot's paths. The emulator writes them anew. */
 export function isOfOneBoot(avdFile: string): boolean {
-  return /\.lock$|^(hardware-qemu\.ini|emu-launch-params\.txt|bootcompleted\.ini|tmpAdbCmds)$/.test(
+  return /\.lock$|^(hardware-qemu\.ini|emu-launch-params\.txt|bootcompleted\.ini|snapshot\.trace|read-snapshot\.txt|tmpAdbCmds)$/.test(
     avdFile,
   );
 }

@@ -35,10 +35,26 @@ export interface Boot {
   version: string;
   ports: Ports;
   hasWindow: boolean;
+  quickBoot?: { loads: boolean; saves: boolean; readOnly: boolean };
+}
+
+function quickBootFlags({ quickBoot }: Boot): string[] {
+  const { loads = false, saves = false, readOnly = false } = quickBoot ?? {};
+  const sharing = readOnly ? ["-read-only"] : [];
+  if (!loads && !saves) return [...sharing, "-no-snapshot"];
+  return [
+    ...sharing,
+    // Without the force, a snapshot that does not load means a cold boot that only a warning tells of.
+    loads ? "-force-snapshot-load" : "-no-snapshot-load",
+    ...(saves ? [] : ["-no-snapshot-save"]),
+    // It is on only on ext4, makes a file with holes that a layer would fill, and loses it in a crash.
+    ...["-feature", "-QuickbootFileBacked"],
+  ];
 }
 
 /** An unknown flag is fatal, so each is given only to the releases that have it. */
-export function emulatorArguments(machine: Machine, { version, ports, hasWindow }: Boot): string[] {
+export function emulatorArguments(machine: Machine, boot: Boot): string[] {
+  const { version, ports, hasWindow } = boot;
   const since = (release: string): boolean => compareRevisions(version, release) >= 0;
   const gpu =
     machine.config["hw.gpu.mode"] ?? (since("36.4.9") ? "swiftshader" : "swiftshader_indirect");
@@ -52,7 +68,8 @@ export function emulatorArguments(machine: Machine, { version, ports, hasWindow 
     // server that holds our key and that anyone on the host could use.
     ...["-adb-path", "/bin/true"],
     ...(flagNames(machine).includes("gpu") ? [] : ["-gpu", gpu]),
-    ...["-no-snapshot", "-no-boot-anim", "-no-audio", "-no-metrics", "-no-nested-warnings"],
+    ...quickBootFlags(boot),
+    ...["-no-boot-anim", "-no-audio", "-no-metrics", "-no-nested-warnings"],
     ...(since("37") ? ["-crash-report-mode", "disabled"] : []),
     hasWindow ? "-fixed-scale" : "-no-window",
     ...network(machine),

@@ -7,6 +7,10 @@ import { packageFolder } from "../../provision/sdk/install.ts";
 
 export const AVD_NAME = "device";
 
+/** Quick Boot's files, in the AVD. Its state of the disks is inside their overlays. */
+export const SNAPSHOTS = "snapshots";
+export const QUICK_BOOT = "default_boot";
+
 /** The emulator's part of a machine folder. */
 export const emulatorFiles = {
   sdk: "sdk",
@@ -15,6 +19,8 @@ export const emulatorFiles = {
   avd: `${AVD_NAME}.avd`,
   /** Exists only during a boot: whatever holds a token or an absolute path. */
   boot: "boot",
+  /** Marks a machine whose disks are another's, so that it runs with -read-only. */
+  disposable: "disposable",
   /** Locked by whoever runs the machine. */
   inUse: "in-use",
 };

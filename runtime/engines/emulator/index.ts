@@ -1,10 +1,9 @@
-import { mkdir, readdir, realpath, symlink, writeFile } from "node:fs/promises";
+import { mkdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { linkOrCopy, linkTree, namesIn } from "../../host/files.ts";
-import { run } from "../../host/run.ts";
+import { linkTree, namesIn } from "../../host/files.ts";
 import type { Engine } from "../engine.ts";
 import { engineStillRunning } from "../errors.ts";
-import { isOfOneBoot } from "./boot-folder.ts";
+import { deriveAvd } from "./avd-copy.ts";
 import { requireAllowedFlags } from "./command-line.ts";
 import { avdConfig } from "./config.ts";
 import { emulatorFiles, systemImage } from "./files.ts";
@@ -26,17 +25,10 @@ export const emulatorEngine: Engine = {
     await writeFile(join(folder, avd, "config.ini"), config);
   },
 
-  async derive(from, to, sharing) {
-    const [shareTree, shareFile] = sharing === "link" ? [linkTree, linkOrCopy] : [symlink, symlink];
+  async derive(from, to, sharing, use) {
+    const shareTree = sharing === "link" ? linkTree : symlink;
     await shareTree(await realpath(join(from, sdk)), join(to, sdk));
-    await mkdir(join(to, avd));
-    const names = (await readdir(join(from, avd))).filter((name) => !isOfOneBoot(name));
-    for (const name of names) {
-      const [source, target] = [await realpath(join(from, avd, name)), join(to, avd, name)];
-      // A disk with an overlay is only read. The overlay names it by a relative path.
-      if (names.includes(`${name}.qcow2`)) await shareFile(source, target);
-      else await copyWritable(source, target);
-    }
+    await deriveAvd(from, to, sharing, use);
   },
 
   launch: launchEmulator,
@@ -50,9 +42,3 @@ export const emulatorEngine: Engine = {
     }
   },
 };
-
-/** Unlike Node's copy, cp keeps holes. */
-async function copyWritable(source: string, target: string): Promise<void> {
-  const flags = ["--recursive", "--reflink=auto", "--no-preserve=mode"];
-  await run("cp", [...flags, "--", source, target], { timeoutMs: 1_800_000 });
-}

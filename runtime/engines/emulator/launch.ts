@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Machine } from "../../../schemas/generated/machine.ts";
 import { formatBytes, MIB } from "../../../schemas/sizes.ts";
@@ -7,6 +8,7 @@ import { requireEmulatorHost } from "../../provision/sdk/resolve.ts";
 import type { LaunchOptions } from "../engine.ts";
 import { engineStillRunning } from "../errors.ts";
 import { machineFiles } from "../machine-files.ts";
+import { requireFit } from "../warm-state.ts";
 import { clearBootFiles, discoveryFile, prepareBoot } from "./boot-folder.ts";
 import { emulatorArguments, usesKvm } from "./command-line.ts";
 import { effectiveHardware, type Hardware } from "./config.ts";
@@ -15,6 +17,7 @@ import { openFileLimit, requireDisk, requireHostSize, requireKvm } from "./host.
 import { type Ports, reservePorts } from "./ports.ts";
 import { EmulatorProcess } from "./process.ts";
 import { endLeftovers, requireNoProcess } from "./processes.ts";
+import { fitOf, prepareReadOnly } from "./quick-boot.ts";
 
 export async function claim(folder: string): Promise<FileLock> {
   const lock = await tryLock(join(folder, emulatorFiles.inUse));
@@ -43,6 +46,11 @@ export async function launchEmulator(
   }
   requireHostSize(hardware);
   await requireDisk(folder, hardware);
+  const fit = await fitOf(machine, version);
+  if (options.restore) requireFit(options.restore, fit);
+  const readOnly = existsSync(join(folder, emulatorFiles.disposable));
+  const saves = options.savesFor !== undefined && !readOnly;
+  const quickBoot = { loads: options.restore !== undefined, saves, readOnly };
 
   const lock = await claim(folder);
   let ports: Ports | undefined;
@@ -60,6 +68,7 @@ export async function launchEmulator(
   let emulator: EmulatorProcess;
   try {
     await sweep();
+    if (readOnly) await prepareReadOnly(folder);
     ports = await reservePorts();
     const env = await prepareBoot(folder, image.api, options);
     env.ANDROID_ADB_SERVER_PORT = String(ports.guard);
@@ -67,7 +76,12 @@ export async function launchEmulator(
     const command = [
       `--nofile=${await openFileLimit()}`,
       join(folder, emulatorFiles.launcher),
-      ...emulatorArguments(machine, { version, ports, hasWindow: options.xDisplay !== undefined }),
+      ...emulatorArguments(machine, {
+        version,
+        ports,
+        hasWindow: options.xDisplay !== undefined,
+        quickBoot,
+      }),
     ];
     const logFile = join(folder, machineFiles.logs, "engine.log");
     const child = new Child("prlimit", command, { cwd: folder, env, logFile });
@@ -77,6 +91,9 @@ export async function launchEmulator(
     const discovery = discoveryFile(folder, child.process.pid);
     emulator = new EmulatorProcess({
       machine,
+      folder,
+      fit,
+      saves,
       version,
       child,
       ports,

@@ -1,4 +1,5 @@
 import { readFile, writeFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
 import type { Guest } from "../../android/guest.ts";
@@ -6,18 +7,26 @@ import { type Child, lastLinesOf } from "../../host/child.ts";
 import { finishesWithin, pollUntil } from "../../host/deadline.ts";
 import type { EngineProcess } from "../engine.ts";
 import { engineExited } from "../errors.ts";
+import { saveUnsupported, type Fit } from "../warm-state.ts";
 import { usesKvm } from "./command-line.ts";
 import { Controller } from "./controller.ts";
 import { parseDiscovery } from "./ini.ts";
 import type { Ports } from "./ports.ts";
+import { hasLoaded, saveAtExit } from "./quick-boot.ts";
 
 /** On a first boot it makes the data disk before it opens any port. */
 const START_TIMEOUT_MS = 300_000;
 const PROVISIONING_MS = 20_000;
 const GUEST_POWER_OFF_MS = 15_000;
+/** Quickboot::save declines after a session of 1.5 s or less. */
+const SHORTEST_SAVED_SESSION_MS = 1600;
 
 export interface Started {
   machine: Machine;
+  folder: string;
+  fit: Fit;
+  /** It writes its Quick Boot state as it exits. */
+  saves: boolean;
   version: string;
   child: Child;
   ports: Ports;
@@ -32,8 +41,11 @@ export class EmulatorProcess implements EngineProcess {
   readonly description: string;
   readonly acceleration: "kvm" | "tcg";
   readonly adbPort: number;
+  readonly fit: Fit;
+  readonly saveObstacle: Error | undefined;
   readonly #started: Started;
-  #token: string | undefined;
+  #controller: Controller | undefined;
+  #sessionStart = 0;
   #ending: "powered off" | "forced" | undefined;
 
   constructor(started: Started) {
@@ -42,20 +54,32 @@ export class EmulatorProcess implements EngineProcess {
     this.description = `Android Emulator ${started.version}`;
     this.acceleration = usesKvm(started.machine) ? "kvm" : "tcg";
     this.adbPort = started.ports.adb;
+    this.fit = started.fit;
+    if (started.saves) return;
+    this.saveObstacle = saveUnsupported(
+      "This emulator shares its image's disks, so it can save nothing.",
+      "Start the device with --persistent, which gives it a copy. `reset` works without.",
+    );
   }
 
   get controller(): Controller {
-    return new Controller(this.#started.ports.grpc, this.#token ?? "");
+    if (this.#controller) return this.#controller;
+    throw new Error("The emulator has not opened its ports.");
   }
 
   /** The discovery file shows that the ports are this emulator's own. */
   async waitForPorts(): Promise<void> {
+    let token: string | undefined;
     await pollUntil(async () => {
       const text = await readFile(this.#started.discoveryFile, "utf8").catch(() => "");
-      this.#token = parseDiscovery(text).get("grpc.token");
-      return this.#token !== undefined || !this.child.running;
+      token = parseDiscovery(text).get("grpc.token");
+      return token !== undefined || !this.child.running;
     }, START_TIMEOUT_MS);
-    if (this.#token !== undefined) return;
+    if (token !== undefined) {
+      this.#controller = new Controller(this.#started.ports.grpc, token);
+      this.#sessionStart = performance.now();
+      return;
+    }
     const isStuck = this.child.running;
     this.child.process.kill("SIGKILL");
     await this.#started.cleanedUp;
@@ -84,6 +108,19 @@ export class EmulatorProcess implements EngineProcess {
     await pollUntil(isProvisioned, PROVISIONING_MS * guest.patience);
     if (this.#started.machine.system.drawing) return;
     await guest.run(["setprop", "debug.hwui.drawing_enabled", "1"]);
+  }
+
+  async restore(): Promise<void> {
+    const isOver = (): Promise<boolean> =>
+      Promise.resolve(hasLoaded(this.#started.folder) || !this.child.running);
+    await pollUntil(isOver, START_TIMEOUT_MS);
+    if (!hasLoaded(this.#started.folder)) throw new Error("the emulator did not load its snapshot");
+    this.#sessionStart = performance.now();
+  }
+
+  async save(): Promise<void> {
+    await sleep(Math.max(0, this.#sessionStart + SHORTEST_SAVED_SESSION_MS - performance.now()));
+    await saveAtExit(this.#started, () => this.controller.shutDown());
   }
 
   async screenshot(path: string): Promise<void> {

@@ -8,6 +8,8 @@ export const SERIAL_LOG = `${machineFiles.logs}/serial.log`;
 export interface QemuHost {
   kvm: boolean;
   version: string;
+  /** With the distribution's own revision, if it has one. */
+  build?: string;
   arch: NodeJS.Architecture;
   memoryMib: number;
 }
@@ -52,16 +54,25 @@ function kernelCommandLine({ screen, kernelArguments }: Machine): string {
   ].join(" ");
 }
 
+export const MACHINE_TYPE = "pc";
+/**
+ * x86-64-v2, which Android needs. Anything newer, such as AVX, is slow to emulate. RDRAND is how a
+ * clone with Android 9's kernel gets randomness of its own.
+ */
+export const EMULATED_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand";
+
+export function isAtLeast({ version }: Pick<QemuHost, "version">, release: string): boolean {
+  return version.localeCompare(release, "en", { numeric: true }) >= 0;
+}
+
 function processor({ kvm, version, arch, memoryMib }: QemuHost): string[] {
   if (kvm) return ["-accel", "kvm", "-cpu", "host"];
   // x86 orders memory more strictly than Arm. QEMU has the barriers for that since 8.1.
-  const threadsAreSafe =
-    arch === "x64" || version.localeCompare("8.1", "en", { numeric: true }) >= 0;
+  const threadsAreSafe = arch === "x64" || isAtLeast({ version }, "8.1");
   const cacheMib = memoryMib >= 7 * 1024 ? 512 : 256;
   return [
     ...["-accel", `tcg,thread=${threadsAreSafe ? "multi" : "single"},tb-size=${cacheMib}`],
-    // x86-64-v2, which Android needs. Anything newer, such as AVX, is slow to emulate.
-    ...["-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"],
+    ...["-cpu", EMULATED_CPU],
   ];
 }
 
@@ -74,6 +85,25 @@ function dataDisk(layers: string[]): string {
   return JSON.stringify({ ...chain, "node-name": "data", discard: "unmap" });
 }
 
+/** Before 8.2, QEMU opens the file for writing even where it only maps it privately. */
+export const opensRamReadOnly = (host: QemuHost): boolean => isAtLeast(host, "8.2");
+
+/** Puts the guest's memory in the RAM file. It keeps the name that it has without, as a stream needs. */
+export function ramFileArguments(
+  { memoryMib }: Machine,
+  host: QemuHost,
+  mapping: "shared" | "private",
+): string[] {
+  const privately = opensRamReadOnly(host) ? "share=off,readonly=on,rom=off" : "share=off";
+  const options = `size=${memoryMib}M,mem-path=${qemuFiles.ram},${mapping === "shared" ? "share=on" : privately}`;
+  return [
+    "-object",
+    `memory-backend-file,id=pc.ram,${options}`,
+    "-machine",
+    "memory-backend=pc.ram",
+  ];
+}
+
 /** Paths are relative to the machine folder, where QEMU runs. */
 export function qemuArguments(
   machine: Machine,
@@ -84,7 +114,7 @@ export function qemuArguments(
   // Port 0 lets the kernel choose, so two devices never race for one.
   const adbForward = "hostfwd=tcp:127.0.0.1:0-:5555";
   return [
-    ...["-machine", "pc", "-nodefaults", "-no-user-config", ...processor(host)],
+    ...["-machine", MACHINE_TYPE, "-nodefaults", "-no-user-config", ...processor(host)],
     ...["-m", `${machine.memoryMib}M`, "-smp", String(machine.cores)],
     ...[
       "-kernel",
@@ -99,6 +129,8 @@ export function qemuArguments(
     ...["-blockdev", dataDisk(layers), "-device", "virtio-blk-pci,drive=data"],
     ...["-netdev", `user,id=net,restrict=${machine.offline ? "on" : "off"},${adbForward}`],
     ...["-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"],
+    // Its id is new at each launch, which makes a restored kernel of 5.18 or later reseed.
+    ...["-device", "vmgenid"],
     ...["-device", "VGA,vgamem_mb=64", "-device", "qemu-xhci", "-device", "usb-tablet"],
     ...["-display", "none", "-serial", `file:${SERIAL_LOG}`, "-qmp", "stdio"],
     ...(vncSocket ? ["-vnc", `unix:${vncSocket.replaceAll(",", ",,")}`] : []),

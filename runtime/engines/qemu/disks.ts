@@ -3,14 +3,24 @@ import { join } from "node:path";
 import { MIB } from "../../../schemas/sizes.ts";
 import { namesIn, remove } from "../../host/files.ts";
 import { run } from "../../host/run.ts";
+import { machineFiles } from "../machine-files.ts";
 
-export const qemuFiles = { iso: "system.iso", kernel: "kernel", initrd: "initrd.img" };
+export const bootFiles = { iso: "system.iso", kernel: "kernel", initrd: "initrd.img" };
+export const qemuFiles = {
+  ...bootFiles,
+  /** A migration stream: the devices' state, and the guest's memory unless `ram` has it. */
+  stream: `${machineFiles.warm}/stream`,
+  /** An image's. Every clone maps it privately, so they share each page until they write to it. */
+  ram: `${machineFiles.warm}/ram`,
+  /** An image's: the layer of /data that goes with `ram`. A cold boot does without it. */
+  warmLayer: `${machineFiles.warm}/data.qcow2`,
+};
 
 // The set is fixed because mke2fs's defaults move, and old guests reject the newer features.
 const EXT4_FEATURES =
   "none,has_journal,extent,ext_attr,filetype,dir_index,sparse_super,large_file,huge_file,flex_bg,dir_nlink,extra_isize";
 
-const layerName = (index: number): string => `data.${index}.qcow2`;
+export const layerName = (index: number): string => `data.${index}.qcow2`;
 
 /**
  * /data is a chain of qcow2 layers, oldest first: empty, first boot, customization, device. Only the

@@ -7,19 +7,24 @@ import { homeFolder } from "../../../schemas/home.ts";
 import { MIB } from "../../../schemas/sizes.ts";
 import { writeJson } from "../../host/files.ts";
 import { run } from "../../host/run.ts";
-import { QEMU, type QemuHost } from "./command-line.ts";
+import { isAtLeast, QEMU, type QemuHost } from "./command-line.ts";
 
 const OLDEST_VERSION = "7.2";
 const KVM_PROBE_TIMEOUT_MS = 20_000;
 
-export async function qemuVersion(): Promise<string> {
-  const version = /version (\d+(?:\.\d+)+)/.exec(await run(QEMU, ["--version"]))?.[1] ?? "0";
-  if (version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) >= 0) return version;
+async function qemuRelease(): Promise<{ version: string; build: string }> {
+  const [, build = "", version = "0"] =
+    /version ((\d+(?:\.\d+)+).*)/.exec(await run(QEMU, ["--version"])) ?? [];
+  if (isAtLeast({ version }, OLDEST_VERSION)) return { version, build };
   throw new DroidkilnError(
     "QEMU_TOO_OLD",
     `QEMU ${version} is installed.`,
     `Install QEMU ${OLDEST_VERSION} or newer.`,
   );
+}
+
+export async function qemuVersion(): Promise<string> {
+  return (await qemuRelease()).version;
 }
 
 /** Why KVM cannot work here, as far as can be told without running a guest. */
@@ -74,10 +79,10 @@ export async function describeHost(
   kernel: string,
   report: (line: string) => void,
 ): Promise<QemuHost> {
-  const version = await qemuVersion();
+  const release = await qemuRelease();
   const obstacle =
     (await kvmObstacle()) ??
     ((await kvmBootsKernel(kernel)) ? undefined : "a test kernel did not boot under it");
   if (obstacle) report(`no KVM (${obstacle}), so the CPU is emulated`);
-  return { kvm: !obstacle, version, arch: process.arch, memoryMib: totalmem() / MIB };
+  return { kvm: !obstacle, ...release, arch: process.arch, memoryMib: totalmem() / MIB };
 }

@@ -1,4 +1,4 @@
-import { readFile, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import { linkOrCopy } from "../../host/files.ts";
@@ -6,7 +6,15 @@ import { run } from "../../host/run.ts";
 import type { Engine } from "../engine.ts";
 import { engineStillRunning } from "../errors.ts";
 import { machineFiles } from "../machine-files.ts";
-import { addDataLayer, createDataDisk, dataLayers, qemuFiles } from "./disks.ts";
+import {
+  addDataLayer,
+  bootFiles,
+  createDataDisk,
+  dataLayers,
+  layerName,
+  qemuFiles,
+} from "./disks.ts";
+import { growDataDisk } from "./grow-disk.ts";
 import { extendInitrd } from "./initrd.ts";
 import { launchQemu } from "./launch.ts";
 
@@ -22,15 +30,21 @@ export const qemuEngine: Engine = {
     await createDataDisk(folder, machine.diskMib);
   },
 
-  async derive(from, to, sharing) {
+  async derive(from, to, sharing, { start }) {
     const share = sharing === "link" ? linkOrCopy : symlink;
-    for (const name of [...Object.values(qemuFiles), ...(await dataLayers(from))]) {
-      await share(resolve(from, name), join(to, name));
+    const layers = await dataLayers(from);
+    const names = [...Object.values(bootFiles), ...layers];
+    if (start === "warm") {
+      await mkdir(join(to, machineFiles.warm));
+      await share(resolve(from, qemuFiles.warmLayer), join(to, layerName(layers.length)));
+      names.push(qemuFiles.ram, qemuFiles.stream);
     }
+    await Promise.all(names.map((name) => share(resolve(from, name), join(to, name))));
     await addDataLayer(to);
   },
 
   launch: launchQemu,
+  growDisk: growDataDisk,
 
   async assertStopped(folder) {
     // A running QEMU holds a write lock on its top layer, which makes the check fail.

@@ -1,18 +1,34 @@
-import { readFile } from "node:fs/promises";
+import { constants, existsSync } from "node:fs";
+import { access, mkdir, readFile, realpath, rename } from "node:fs/promises";
 import { totalmem } from "node:os";
 import { join } from "node:path";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
+import { keyOf } from "../../../schemas/hash.ts";
 import { formatBytes, MIB } from "../../../schemas/sizes.ts";
 import type { Guest } from "../../android/guest.ts";
 import { Child, lastLinesOf } from "../../host/child.ts";
+import { remove } from "../../host/files.ts";
 import { requireSpace } from "../../host/free-space.ts";
+import { copyWritable } from "../copy.ts";
 import type { EngineProcess, LaunchOptions } from "../engine.ts";
 import { engineExited } from "../errors.ts";
+import { hostCpu } from "../host-cpu.ts";
 import { machineFiles } from "../machine-files.ts";
-import { QEMU, qemuArguments, SERIAL_LOG } from "./command-line.ts";
+import { requireFit, type Fit } from "../warm-state.ts";
+import {
+  EMULATED_CPU,
+  MACHINE_TYPE,
+  opensRamReadOnly,
+  QEMU,
+  qemuArguments,
+  ramFileArguments,
+  SERIAL_LOG,
+  type QemuHost,
+} from "./command-line.ts";
 import { dataLayers, qemuFiles } from "./disks.ts";
 import { describeHost } from "./host.ts";
+import { loadState, saveState } from "./migration.ts";
 import { Qmp } from "./qmp.ts";
 
 const SPACE_FOR_A_BOOT = 1024 * MIB;
@@ -28,7 +44,7 @@ function requireMemory({ memoryMib }: Machine): void {
   );
 }
 
-async function forwardedAdbPort(qmp: Qmp): Promise<number> {
+export async function forwardedAdbPort(qmp: Qmp): Promise<number> {
   await qmp.execute("qmp_capabilities");
   const table = String(
     await qmp.execute("human-monitor-command", { "command-line": "info usernet" }),
@@ -61,19 +77,73 @@ async function requireDataDisk(guest: Guest): Promise<void> {
   );
 }
 
+async function fitOf(machine: Machine, host: QemuHost): Promise<Fit> {
+  // What is left of the command line once the host and the disks are taken out.
+  const hardware = qemuArguments(machine, [], { ...host, kvm: true });
+  return {
+    "engine build": `QEMU ${host.build ?? host.version}`,
+    "machine type": MACHINE_TYPE,
+    CPU: host.kvm ? await hostCpu() : `an emulated ${EMULATED_CPU}`,
+    configuration: keyOf(hardware),
+  };
+}
+
+/** An image that we may only read costs an old QEMU a copy of its RAM file. */
+async function ensureWritable(file: string): Promise<void> {
+  if (
+    await access(file, constants.W_OK).then(
+      () => true,
+      () => false,
+    )
+  )
+    return;
+  const original = await realpath(file);
+  await remove(file);
+  await copyWritable([original], file);
+}
+
+/** Prepares the RAM file, if this launch has one, and says how it is mapped. */
+async function ramMapping(
+  machine: Machine,
+  folder: string,
+  host: QemuHost,
+  { restore, savesFor }: LaunchOptions,
+): Promise<"shared" | "private" | undefined> {
+  const file = join(folder, qemuFiles.ram);
+  if (savesFor === "clones") {
+    await requireSpace(folder, machine.memoryMib * MIB + SPACE_FOR_A_BOOT, "Warm state");
+    await mkdir(join(folder, machineFiles.warm), { recursive: true });
+    return "shared";
+  }
+  if (!restore || !existsSync(file)) return undefined;
+  if (!opensRamReadOnly(host)) await ensureWritable(file);
+  return "private";
+}
+
 export async function launchQemu(
   machine: Machine,
   folder: string,
-  { vncSocket, report }: LaunchOptions,
+  options: LaunchOptions,
 ): Promise<EngineProcess> {
+  const { vncSocket, restore, report } = options;
   requireMemory(machine);
   await requireSpace(folder, SPACE_FOR_A_BOOT, "A boot");
   const host = await describeHost(join(folder, qemuFiles.kernel), report);
-  const args = qemuArguments(machine, await dataLayers(folder), host, vncSocket);
+  const fit = await fitOf(machine, host);
+  if (restore) requireFit(restore, fit);
+  const layers = await dataLayers(folder);
+  const mapping = await ramMapping(machine, folder, host, options);
+  const args = [
+    ...qemuArguments(machine, layers, host, vncSocket),
+    ...(mapping ? ramFileArguments(machine, host, mapping) : []),
+    ...(restore ? ["-incoming", "defer"] : []),
+  ];
   const logFile = join(folder, machineFiles.logs, "engine.log");
   const child = new Child(QEMU, args, { cwd: folder, logFile, ownsStdout: true });
   const qmp = new Qmp(child);
-  allowOneRestart(qmp, report);
+  // A guest that restarts from spoilt memory would boot, and pass for a restored one.
+  if (restore) qmp.onReset = () => child.process.kill("SIGKILL");
+  else allowOneRestart(qmp, report);
   const description = `QEMU ${host.version}`;
   const adbPort = await forwardedAdbPort(qmp).catch(async (error: unknown) => {
     if (!child.running) throw engineExited(description, await child.exited, child.lastLines());
@@ -85,6 +155,16 @@ export async function launchQemu(
     description,
     adbPort,
     acceleration: host.kvm ? "kvm" : "tcg",
+    fit,
+    restore: () => loadState(qmp, mapping === "private"),
+    async save() {
+      await saveState(qmp, folder, mapping === "shared");
+      if (mapping === "shared")
+        await rename(join(folder, layers.at(-1) ?? ""), join(folder, qemuFiles.warmLayer));
+    },
+    async proceed() {
+      await qmp.execute("cont");
+    },
     async lastLines() {
       const serial = await readFile(join(folder, SERIAL_LOG), "utf8").catch(() => "");
       // A panic's reason comes before its long call trace.

@@ -7,10 +7,11 @@ interface Message {
   return?: unknown;
   error?: { desc: string };
   event?: string;
-  data?: { reason?: string };
+  data?: { reason?: string; status?: string };
 }
 
 const ANSWER_TIMEOUT_MS = 120_000;
+const MIGRATION_TIMEOUT_MS = 20 * 60_000;
 
 /** QEMU's control protocol, on its stdin and stdout, where no other process can reach it. */
 export class Qmp {
@@ -21,6 +22,7 @@ export class Qmp {
   readonly #child: Child;
   readonly #waiting = new Map<number, (message: Message) => void>();
   #nextId = 0;
+  #onMigration: ((status?: string) => void) | undefined;
 
   constructor(child: Child) {
     this.#child = child;
@@ -30,8 +32,21 @@ export class Qmp {
       const message = JSON.parse(line) as Message;
       if (message.event === "SHUTDOWN") this.shutdownReason = message.data?.reason;
       if (message.event === "RESET") this.onReset?.();
+      if (message.event === "MIGRATION") this.#onMigration?.(message.data?.status);
       if (message.id !== undefined) this.#waiting.get(message.id)?.(message);
     });
+  }
+
+  /** Returns whether it completed. The `events` capability must be on. */
+  async migrate(command: "migrate" | "migrate-incoming", uri: string): Promise<boolean> {
+    const ended = new Promise<boolean>((resolve) => {
+      this.#onMigration = (status) => {
+        if (status === "completed" || status === "failed") resolve(status === "completed");
+      };
+      void this.#child.exited.then(() => resolve(false));
+    });
+    await this.execute(command, { uri });
+    return withDeadline(ended, MIGRATION_TIMEOUT_MS, () => new Error(`QEMU's ${command} hangs`));
   }
 
   async execute(command: string, args: object = {}): Promise<unknown> {

@@ -5,6 +5,21 @@ import { RunningMachine } from "../../engines/running-machine.ts";
 import { remove } from "../../host/files.ts";
 import type { StageContext } from "./context.ts";
 
+/** Boots the stage's machine cold, and leaves the state of that boot for clones to start from. */
+export async function bootAndSave(context: StageContext): Promise<void> {
+  const { folder, bootTimeoutMs, evidenceFolder, report } = context;
+  const running = await RunningMachine.launch(folder, { report, savesFor: "clones" });
+  try {
+    await running.waitUntilReady(bootTimeoutMs);
+    report("saving the warm state");
+    await running.save();
+    await running.destroy();
+    await remove(join(folder, machineFiles.logs));
+  } catch (error) {
+    throw await running.abandon(error, evidenceFolder);
+  }
+}
+
 /** Boots the stage's machine, does `work` on it, and stops it cleanly. Anything less fails the stage. */
 export async function bootAndStop<T>(
   { folder, bootTimeoutMs, evidenceFolder, report }: StageContext,

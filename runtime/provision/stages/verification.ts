@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { linkTree, writeJson } from "../../host/files.ts";
 import { requirePassed, verifyBundle } from "../../verification/verify.ts";
+import { writeBill } from "../bill-of-materials.ts";
 import { MANIFEST_FILE, readManifest } from "../images.ts";
 import type { Stage } from "./context.ts";
 
@@ -23,5 +24,6 @@ export const verification: Stage<"verification"> = async (_inputs, context) => {
     stages,
     verification: result,
   });
+  await writeBill(folder, readManifest(folder));
   return {};
 };

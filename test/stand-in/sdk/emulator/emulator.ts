@@ -1,20 +1,24 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { Point } from "../../android/system/input.ts";
 import { keyFor } from "../../android/system/keys.ts";
 import type { Size } from "../../android/system/machine.ts";
 import type { System } from "../../android/system/system.ts";
-import { Guest } from "../guest/guest.ts";
+import { Guest, type SavedGuest } from "../guest/guest.ts";
 import type { Avd } from "./avd.ts";
 import { emulatorFolder, log } from "./host.ts";
 import type { Options } from "./options.ts";
+import { QuickBoot } from "./quick-boot.ts";
+import { makeWorkFolder, removeWorkFolder } from "./work-folder.ts";
+
+const RESTORE_HANGS = "restore-hangs";
 
 /** The virtual hardware, which outlasts the guest's reboots. */
 export class Emulator extends EventEmitter<{ redraw: [] }> {
-  /** Not under TMPDIR, which may be too long for the path of a socket. */
-  private readonly folder = mkdtempSync("/tmp/droidkiln-stand-in-");
+  private readonly folder = makeWorkFolder();
+  private readonly quickBoot: QuickBoot;
   private guest?: Guest;
 
   constructor(
@@ -23,6 +27,7 @@ export class Emulator extends EventEmitter<{ redraw: [] }> {
     private readonly faults: string[],
   ) {
     super();
+    this.quickBoot = new QuickBoot(avd, options);
     // Crashpad starts its handler in a session of its own, out of reach of a signal to our group.
     spawn(join(emulatorFolder, "crashpad_handler"), [this.folder], {
       detached: true,
@@ -34,14 +39,24 @@ export class Emulator extends EventEmitter<{ redraw: [] }> {
     return this.guest?.system;
   }
 
-  async boot(): Promise<void> {
-    const { avd, options, faults } = this;
+  async start(): Promise<void> {
+    const saved = this.quickBoot.load();
+    await this.boot(saved);
+    if (!saved) return;
+    if (this.system && this.faults.includes(RESTORE_HANGS)) this.system.stalled = true;
+    this.quickBoot.loaded();
+  }
+
+  private async boot(saved?: SavedGuest): Promise<void> {
+    const { avd, options } = this;
+    const faults = this.faults.filter((fault) => fault !== RESTORE_HANGS);
     const power = (action: string) => void this.powerCycle(action === "reboot");
     const guest = new Guest(mkdtempSync(join(this.folder, "boot-")), {
       avd,
       options,
       faults,
       power,
+      saved,
     });
     guest.system.on("redraw", () => this.emit("redraw"));
     await guest.boot();
@@ -53,9 +68,9 @@ export class Emulator extends EventEmitter<{ redraw: [] }> {
   quit(): void {
     if (this.system?.faults.has("ignores-poweroff")) return;
     log("INFO", "Wait for emulator to shutdown gracefully before kill");
+    this.quickBoot.save(this.guest);
     void Promise.resolve(this.guest?.halt()).then(() => {
-      execFileSync("chmod", ["-R", "u+rwx", this.folder]);
-      rmSync(this.folder, { recursive: true, force: true });
+      removeWorkFolder(this.folder);
       process.exit(0);
     });
   }
@@ -79,7 +94,8 @@ export class Emulator extends EventEmitter<{ redraw: [] }> {
     this.guest = undefined;
     await guest?.halt();
     guest?.sync();
-    if (again) await this.boot();
-    else this.quit();
+    if (again) return this.boot();
+    this.quickBoot.invalidate();
+    this.quit();
   }
 }

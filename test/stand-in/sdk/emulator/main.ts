@@ -48,7 +48,7 @@ async function main(): Promise<void> {
     const { serveGrpc } = await import("./grpc.ts");
     await serveGrpc(emulator, options, ports);
   }
-  await emulator.boot();
+  await emulator.start();
 }
 
 void main();

@@ -5,8 +5,9 @@
  */
 #include "syscall.h"
 
-enum { SYS_execve = 59, SYS_getgroups = 115, SYS_capset = 126, SYS_prctl = 157, SYS_seccomp = 317 };
+enum { SYS_ioctl = 16, SYS_execve = 59, SYS_getgroups = 115, SYS_capset = 126, SYS_prctl = 157, SYS_seccomp = 317 };
 enum { PARENT_DEATH_SIGNAL = 1, NO_NEW_PRIVILEGES = 38, EACCES = 13, ENOSYS = 38 };
+enum { RNDADDTOENTCNT = 0x40045201, RNDRESEEDCRNG = 0x5207 };
 enum { LOAD = 0x20, IF_EQUAL = 0x15, IF_AT_LEAST = 0x35, RETURN = 0x06, ERRNO = 0x50000, ALLOW = 0x7fff0000 };
 
 static struct { unsigned short code; unsigned char yes, no; unsigned value; } filter[128];
@@ -37,6 +38,14 @@ void run(long count, char **words) {
     for (int i = 0; i < sizeof identity / sizeof(int); i++) answer(IF_EQUAL, identity[i], ERRNO);
   answer(IF_EQUAL, SYS_getgroups, ERRNO);
   answer(IF_AT_LEAST, FIRST_LATER_CALL, ERRNO | ENOSYS);
+  /* The random generator is the host's, so root's ioctls that reseed it succeed and do nothing. */
+  if (words[1][0] == 'r') {
+    add(IF_EQUAL, 0, 6, SYS_ioctl);
+    add(LOAD, 0, 0, 24);
+    answer(IF_EQUAL, RNDADDTOENTCNT, ERRNO);
+    answer(IF_EQUAL, RNDRESEEDCRNG, ERRNO);
+    add(RETURN, 0, 0, ALLOW);
+  }
   add(IF_EQUAL, 1, 0, SYS_socket);
   add(RETURN, 0, 0, ALLOW);
   add(LOAD, 0, 0, 16);

@@ -29,8 +29,12 @@ export class Disk {
   /** Replaces the disk's content with one folder of the guest. */
   save(folder: string): void {
     if (this.readOnly) return;
-    tar("--ignore-failed-read", "-cf", `${this.file}.new`, "-C", this.root, folder);
+    this.copy(folder, `${this.file}.new`);
     renameSync(`${this.file}.new`, this.file);
+  }
+
+  copy(folder: string, to: string): void {
+    tar("--ignore-failed-read", "-cf", to, "-C", this.root, folder);
   }
 
   /** Adds one file, and nothing else that has changed. */

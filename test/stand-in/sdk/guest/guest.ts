@@ -2,9 +2,11 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import type { Server } from "node:net";
 import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Exit } from "../../android/commands/call.ts";
 import { serveCommands } from "../../android/commands/server.ts";
 import type { Machine } from "../../android/system/machine.ts";
+import { namespaces } from "../../android/system/settings.ts";
 import { System } from "../../android/system/system.ts";
 import type { Avd } from "../emulator/avd.ts";
 import type { Options } from "../emulator/options.ts";
@@ -19,11 +21,29 @@ const WRITEBACK_MS = 30_000;
 const PROVISIONING_MS = 700;
 const PROCESSES: Record<string, string> = { zygote: "301", zygote64: "300", system_server: "512" };
 
+/** The services come up within this long of the boot's completion. */
+const SERVICES_MS = 520;
+
+/** What a snapshot has of a guest, besides its files. */
+interface Memory {
+  bootId: string;
+  properties: [string, string][];
+  settings: Record<string, Record<string, string>>;
+  mounts: Mounts["attached"];
+}
+
+export interface SavedGuest {
+  /** A tar file of /data. */
+  data: string;
+  memory: Memory;
+}
+
 export interface Launch {
   avd: Avd;
   options: Options;
   faults: string[];
   power: Machine["power"];
+  saved?: SavedGuest;
 }
 
 /** One boot of the system image, in a folder that is thrown away afterwards. */
@@ -32,13 +52,15 @@ export class Guest {
   private readonly data: Disk;
   private readonly mounts: Mounts;
   private readonly timers: NodeJS.Timeout[] = [];
+  private readonly bootId: string;
   private server?: Server;
 
   constructor(
     folder: string,
     private readonly launch: Launch,
   ) {
-    const { avd, options, faults } = launch;
+    const { avd, options, faults, saved } = launch;
+    this.bootId = saved?.memory.bootId ?? randomUUID();
     const hasData = !faults.includes("no-data-disk");
     const sandbox = new Sandbox(join(emulatorFolder, "lib64"), folder);
     const { root } = sandbox;
@@ -46,7 +68,7 @@ export class Guest {
     fs.mkdirSync(root);
     new Disk(join(avd.systemFolder, "system.img"), root).load();
     this.data = hasData ? disk("userdata-qemu.img.qcow2") : new Disk("/dev/null", root, true);
-    this.data.load();
+    (saved ? new Disk(saved.data, root) : this.data).load();
     sandbox.prepare();
     this.mounts = new Mounts(
       root,
@@ -67,11 +89,40 @@ export class Guest {
       fs.chmodSync(machine.path(keys), 0o644);
     }
     this.server = await serveCommands(this.system, machine.path("/dev/standin/commands"));
+    this.timers.push(setInterval(() => this.sync(), WRITEBACK_MS));
+    if (this.launch.saved) return this.wake(this.launch.saved.memory);
     this.system.once("booted", () => {
       this.timers.push(setTimeout(() => this.finishBoot(Date.now() - started), PROVISIONING_MS));
     });
-    this.timers.push(setInterval(() => this.sync(), WRITEBACK_MS));
     this.system.boot();
+  }
+
+  /** Writes /data to `file`, synced or not, and returns the rest. Running programs are not kept. */
+  save(file: string): Memory {
+    const { properties, settings } = this.system;
+    this.data.copy("data", file);
+    return {
+      bootId: this.bootId,
+      properties: [...properties.values],
+      settings: Object.fromEntries(namespaces.map((name) => [name, settings.table(name)])),
+      mounts: this.mounts.attached,
+    };
+  }
+
+  /** Boots where nobody sees it, and then puts the memory back. */
+  private async wake(memory: Memory): Promise<void> {
+    const { system } = this;
+    for (const [name, value] of memory.properties) system.properties.values.set(name, value);
+    for (const [from, to] of memory.mounts) this.mounts.attach(from, to);
+    const booted = new Promise<void>((resolve) => system.once("booted", resolve));
+    system.boot();
+    await booted;
+    await sleep(SERVICES_MS);
+    for (const [namespace, table] of Object.entries(memory.settings)) {
+      for (const [name, value] of Object.entries(table))
+        if (system.settings.get(namespace, name) !== value)
+          system.settings.put(namespace, name, value);
+    }
   }
 
   sync(): void {
@@ -123,7 +174,7 @@ export class Guest {
     const files = {
       cpuinfo: cores.join(""),
       meminfo: `MemTotal:       ${Number(hardware["hw.ramSize"]) * 1024} kB\n`,
-      "sys/kernel/random/boot_id": `${randomUUID()}\n`,
+      "sys/kernel/random/boot_id": `${this.bootId}\n`,
     };
     const proc = this.system.machine.path("/proc");
     fs.mkdirSync(join(proc, "sys/kernel/random"), { recursive: true });

@@ -17,6 +17,8 @@ export class Mounts {
   private readonly table: string[];
   private readonly verityWasOff: boolean;
   private remounted = false;
+  /** Each one's source and target. A tmpfs has no source, and comes back empty from a snapshot. */
+  readonly attached: [from: string | null, to: string][] = [];
 
   /** `overlay` is the system's writable disk, which only -writable-system attaches. */
   constructor(
@@ -67,17 +69,22 @@ export class Mounts {
       throw notImitated("any mount but tmpfs and bind");
     }
     const [from = "", to = ""] = args.rest.map((path) => resolve(cwd, path));
-    const source = tmpfs
-      ? fs.mkdtempSync(join(this.root, "dev/standin/tmpfs-"))
-      : join(this.root, from);
+    this.attach(tmpfs ? null : from, to);
+  };
+
+  attach(from: string | null, to: string): void {
+    const source = from
+      ? join(this.root, from)
+      : fs.mkdtempSync(join(this.root, "dev/standin/tmpfs-"));
     if (!fs.existsSync(source) || !fs.existsSync(join(this.root, to))) {
-      throw new Exit(1, `mount: '${from}'->'${to}': No such file or directory`);
+      throw new Exit(1, `mount: '${from ?? "tmpfs"}'->'${to}': No such file or directory`);
     }
     if (!/^\/(system|apex)\/./.test(to)) throw notImitated("a mount outside /system and /apex");
     this.cover(join(this.root, to), source);
-    this.table.push(`${tmpfs ? "tmpfs" : from} ${to} ${tmpfs ? "tmpfs" : "none"} rw,relatime 0 0`);
+    this.table.push(`${from ?? "tmpfs"} ${to} ${from ? "none" : "tmpfs"} rw,relatime 0 0`);
+    this.attached.push([from, to]);
     this.writeTable();
-  };
+  }
 
   private cover(target: string, source: string): void {
     const parent = fs.realpathSync(dirname(target));

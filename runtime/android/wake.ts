@@ -1,0 +1,74 @@
+import { DroidkilnError } from "../../schemas/errors.ts";
+import { pollUntil } from "../host/deadline.ts";
+import type { Guest } from "./guest.ts";
+import { reseedAsRoot, reseedAsShell } from "./reseed.ts";
+
+const CLOCK_TOLERANCE_MS = 1000;
+/** Setting a clock takes time itself, and most of all the first time. */
+const CLOCK_ATTEMPTS = 3;
+const UNROOT_TIMEOUT_MS = 30_000;
+
+async function clockIsRight(guest: Guest): Promise<boolean> {
+  const before = Date.now();
+  // A variable of Android's shell, which saves starting `date`.
+  const shown = Number((await guest.shell("echo $EPOCHREALTIME")).stdout.toString()) * 1000;
+  return shown >= before - CLOCK_TOLERANCE_MS && shown <= Date.now() + CLOCK_TOLERANCE_MS;
+}
+
+async function setClock(guest: Guest, command: (now: Date) => string[]): Promise<boolean> {
+  for (let attempt = 0; !(await clockIsRight(guest)); attempt++) {
+    if (attempt === CLOCK_ATTEMPTS || !(await guest.succeeds(command(new Date())))) return false;
+  }
+  return true;
+}
+
+/** Open to the shell user since Android 9. */
+const byAlarmService = (now: Date): string[] => ["cmd", "alarm", "set-time", `${now.getTime()}`];
+
+function byDate(now: Date): string[] {
+  const nearest = new Date(now.getTime() + 500).toISOString();
+  return ["date", "-u", nearest.replace(/^(\d+)-(\d+)-(\d+)T(\d+):(\d+):(\d+).*/, "$2$3$4$5$1.$6")];
+}
+
+/** Leaves adbd running as the user that it had. Returns nothing if the system refuses root. */
+async function asRoot<T>(guest: Guest, work: () => Promise<T>): Promise<T | undefined> {
+  const isRoot = async (): Promise<boolean> => (await guest.run(["id", "-u"])) === "0";
+  if (await isRoot()) return work();
+  if (!(await guest.becomeRoot())) return undefined;
+  const result = await work();
+  // adbd may exit before its answer is out.
+  await guest
+    .use("adb unroot", UNROOT_TIMEOUT_MS, (adb) => adb.createSocketAndWait("unroot:"))
+    .catch(() => undefined);
+  guest.disconnect();
+  const isBack = async (): Promise<boolean> => !(await isRoot().catch(() => true));
+  if (await pollUntil(isBack, UNROOT_TIMEOUT_MS * guest.patience)) return result;
+  throw new DroidkilnError("ADB_OFFLINE", "adbd did not come back as the shell.", "Start again.");
+}
+
+const CAVEATS = {
+  clock: "its clock could not be set, and is wrong until Android syncs it",
+  random:
+    "its kernel could not be made to reseed, so for up to five minutes it may give the same random bytes as another copy; a cold start avoids that",
+};
+
+/** After a pause, in which the guest's clock stood still. Returns what could not be put right. */
+export async function catchUp(guest: Guest): Promise<string[]> {
+  return (await setClock(guest, byAlarmService)) ? [] : [CAVEATS.clock];
+}
+
+/**
+ * Gives a restored guest the time, and randomness that no other copy has. Root, which restarts
+ * adbd, is used only for what the shell user cannot do. Returns what could not be put right.
+ */
+export async function wake(guest: Guest, hasRoot: boolean): Promise<string[]> {
+  let random = await reseedAsShell(guest);
+  let clock = await setClock(guest, byAlarmService);
+  if (hasRoot && !(random && clock)) {
+    await asRoot(guest, async () => {
+      random ||= await reseedAsRoot(guest);
+      clock ||= await setClock(guest, byDate);
+    });
+  }
+  return [...(clock ? [] : [CAVEATS.clock]), ...(random ? [] : [CAVEATS.random])];
+}

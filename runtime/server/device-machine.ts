@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import { DroidkilnError } from "../../schemas/errors.ts";
+import { formatBytes, MIB } from "../../schemas/sizes.ts";
+import { catchUp } from "../android/wake.ts";
+import type { Start } from "../engines/engine.ts";
+import { machineFiles } from "../engines/machine-files.ts";
+import { copyMachine, engineOf } from "../engines/machine-folder.ts";
+import type { RunningMachine } from "../engines/running-machine.ts";
+import { startMachine } from "../engines/start.ts";
+import { dropWarmState } from "../engines/warm-state.ts";
+import { writeJson } from "../host/files.ts";
+import { flush, replaceFolder } from "../host/replace-folder.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { makeFreshMachine, type DiskOptions } from "./device-disk.ts";
+import type { Facts } from "./facts.ts";
+import type { DeviceScreen } from "./screen.ts";
+import { stateFiles } from "./state-files.ts";
+
+const LARGEST_DISK_MIB = 1024 * 1024;
+
+export interface MachineOptions extends DiskOptions {
+  screen: DeviceScreen;
+  /** Never uses the image's warm state. */
+  cold?: boolean;
+  bootTimeoutMs?: number;
+}
+
+/** What a start begins from. */
+export type Source = "image" | "own disks" | { checkpoint: string };
+
+/** A device's machine folder and the engine that runs it. The caller does one thing at a time. */
+export class DeviceMachine {
+  readonly checkpoints: Checkpoints;
+  readonly starts = { warm: 0, cold: 0 };
+  /** The latest engine, which may have ended. */
+  running: RunningMachine | undefined;
+  /** Its memory is on the disk, and no engine runs. */
+  isSuspended = false;
+  readonly #options: MachineOptions;
+  readonly #folder: string;
+  readonly #report: (line: string) => void;
+  #latest: Pick<Facts, "start" | "coldReason" | "caveats"> = { caveats: [] };
+
+  constructor(options: MachineOptions, report: (line: string) => void) {
+    this.#options = options;
+    this.#report = report;
+    this.#folder = join(options.state, stateFiles.machine);
+    this.checkpoints = new Checkpoints(options);
+  }
+
+  get facts(): Facts {
+    const { acceleration } = this.running?.engine ?? {};
+    return { acceleration, ...this.#latest, checkpoints: this.checkpoints.names };
+  }
+
+  /** Ends any engine that runs, and returns when a new one's guest is ready. */
+  async start(source: Source, signal: AbortSignal): Promise<void> {
+    const { screen, cold, bootTimeoutMs } = this.#options;
+    await this.running?.destroy();
+    this.isSuspended = false;
+    this.#latest = { caveats: [] };
+    if (screen.launchOptions.xDisplay) this.#report("waiting for the display");
+    await screen.waitForDisplay(signal);
+    const { start, coldReason, caveats } = await startMachine(this.#folder, {
+      ...screen.launchOptions,
+      savesFor: "itself",
+      prepare: (kind) => this.#prepare(source, kind),
+      coldReason: cold && source === "image" ? "--cold asks for it" : undefined,
+      bootTimeoutMs,
+      signal,
+      report: this.#report,
+      onLaunch: (running) => (this.running = running),
+    });
+    this.#latest = { start, coldReason, caveats };
+    this.starts[start]++;
+    for (const caveat of caveats) this.#report(`restored, but ${caveat}`);
+  }
+
+  /** This and the next two return the error of a failure after which the device runs on. */
+  async checkpoint(running: RunningMachine, name: string, signal: AbortSignal): Promise<unknown> {
+    const failure = await failureOf(running.save().then(() => this.checkpoints.keep(name)));
+    await this.#goOn(running, signal);
+    return failure;
+  }
+
+  async suspend(running: RunningMachine, signal: AbortSignal): Promise<unknown> {
+    const failure = await failureOf(running.save().then(() => flush(this.#folder)));
+    await (failure ? this.#goOn(running, signal) : running.destroy());
+    this.isSuspended = !failure;
+    return failure;
+  }
+
+  async resize(running: RunningMachine, diskMib: number, signal: AbortSignal): Promise<unknown> {
+    const grow = async (draft: string): Promise<void> => {
+      await copyMachine(this.#folder, draft);
+      await engineOf(running.machine).growDisk?.(draft, diskMib);
+      await writeJson(join(draft, machineFiles.definition), { ...running.machine, diskMib });
+    };
+    await running.stop();
+    const failure = await failureOf(replaceFolder(this.#folder, this.#options.persistent, grow));
+    await this.start("own disks", signal);
+    return failure;
+  }
+
+  async #prepare(source: Source, start: Start): Promise<void> {
+    if (source === "image") await makeFreshMachine(this.#options, start);
+    else if (source !== "own disks") await this.checkpoints.bringBack(source.checkpoint);
+  }
+
+  /** After a save, which has paused or ended the engine. */
+  async #goOn(running: RunningMachine, signal: AbortSignal): Promise<void> {
+    const { proceed, child } = running.engine;
+    if (!child.running) return this.start("own disks", signal);
+    await dropWarmState(this.#folder);
+    await proceed?.();
+    for (const caveat of await running.whileAlive(catchUp(running.guest))) this.#report(caveat);
+  }
+}
+
+const failureOf = (work: Promise<unknown>): Promise<unknown> =>
+  work.then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+
+export function requireGrowth({ machine }: RunningMachine, diskMib: number): void {
+  if (!engineOf(machine).growDisk) {
+    throw new DroidkilnError(
+      "RESIZE_UNSUPPORTED",
+      "The emulator erases a data disk whose size changes.",
+      "Raise `disk` in the spec and build again.",
+    );
+  }
+  if (diskMib > machine.diskMib && diskMib <= LARGEST_DISK_MIB) return;
+  throw new DroidkilnError(
+    "USAGE",
+    `A disk of ${formatBytes(machine.diskMib * MIB)} cannot become ${formatBytes(diskMib * MIB)}.`,
+    `Give a larger size, up to ${formatBytes(LARGEST_DISK_MIB * MIB)}.`,
+  );
+}
