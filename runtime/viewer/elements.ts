@@ -17,8 +17,8 @@ export function setText(id: string, text = ""): void {
 const TOAST_MS = 4000;
 let toastTimer: number | undefined;
 
-export function toast(text: string): void {
+export function toast(text: string, ms = TOAST_MS): void {
   setText("toast", text);
   window.clearTimeout(toastTimer);
-  toastTimer = window.setTimeout(() => setText("toast"), TOAST_MS);
+  toastTimer = window.setTimeout(() => setText("toast"), ms);
 }

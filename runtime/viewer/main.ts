@@ -1,17 +1,24 @@
 import { codeOf, messageOf } from "../../schemas/errors.ts";
 import type { Geometry } from "../server/protocol.ts";
+import { installDroppedFiles } from "./drop.ts";
 import { dialog, field, part, setText, toast } from "./elements.ts";
 import { deviceButtons, render } from "./render.ts";
 import { Screen } from "./screen.ts";
-import { ask, call, readStatus, signInWithCode, signInWithToken, viewOnlyLink } from "./session.ts";
+import {
+  ask,
+  device,
+  readStatus,
+  signInWithCode,
+  signInWithToken,
+  viewOnlyLink,
+} from "./session.ts";
 import type { Situation } from "./situation.ts";
 
 const STATUS_EVERY_MS = 1000;
 const GEOMETRY_EVERY_MS = 1500;
 /** A slow guest spends at most about a tenth of its time on telling its rotation. */
 const GEOMETRY_REST = 10;
-const ROTATION_CHECKS = 6;
-const ROTATION_CHECK_MS = 300;
+const UNWATCHED_CHECK_MS = 300;
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 const fragment = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
@@ -63,27 +70,32 @@ async function followGeometry(): Promise<never> {
       situation.hasPicture && situation.status?.state === "ready" && !document.hidden;
     if (isWatched) await refreshGeometry().catch(() => undefined);
     const rest = Math.max(GEOMETRY_EVERY_MS, GEOMETRY_REST * (performance.now() - start));
-    await sleep(isWatched ? rest : ROTATION_CHECK_MS);
+    await sleep(isWatched ? rest : UNWATCHED_CHECK_MS);
   }
 }
 
 async function press(name: string): Promise<void> {
-  const before = screen.geometry?.rotation ?? 0;
-  await call(`buttons/${name}`, { body: {} });
-  if (name !== "rotate") return;
-  for (let check = 0; check < ROTATION_CHECKS; check++) {
-    await refreshGeometry();
-    if (screen.geometry?.rotation !== before) return;
-    await sleep(ROTATION_CHECK_MS);
+  if (name !== "rotate") {
+    await device.call(name, { report: "nothing" });
+    return;
   }
-  toast("This app keeps its orientation. Others will rotate.");
+  const before = screen.geometry?.rotation ?? 0;
+  await device.rotate({ degrees: before === 0 ? 90 : 0, report: "nothing" });
+  await refreshGeometry();
+  if (screen.geometry?.rotation === before)
+    toast("This app keeps its orientation. Others will rotate.");
+}
+
+async function androidScreenshot(): Promise<Blob> {
+  const { image, mimeType } = await device.screenshot({ maxSize: 0 });
+  return new Blob([Uint8Array.from(atob(image), (byte) => byte.charCodeAt(0))], { type: mimeType });
 }
 
 /** Android's own capture has the screen's true size. Those who may not ask for it get what they see. */
 async function saveScreenshot(): Promise<void> {
   const { status } = situation;
   const mayAsk = status?.role === "operator" && status.state === "ready";
-  const png = await (mayAsk ? (await call("screenshot")).blob() : screen.capture());
+  const png = await (mayAsk ? androidScreenshot() : screen.capture());
   const link = document.createElement("a");
   link.href = URL.createObjectURL(png);
   link.download = `${status?.name ?? "device"}-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.png`;
@@ -127,6 +139,10 @@ onClick(part("copy"), copyLink);
 onClick(part("connect"), () => {
   situation.wantsPicture = true;
   return refresh();
+});
+installDroppedFiles(() => {
+  if (isViewOnly()) return "This session cannot install apps.";
+  return situation.status?.state === "ready" ? undefined : "The device is not ready.";
 });
 part("keyboard").addEventListener("click", () => field("typing").focus());
 part("token-form").addEventListener("submit", (event) => {

@@ -1,4 +1,5 @@
 import { codeOf, DroidkilnError, type ErrorReport } from "../../schemas/errors.ts";
+import { connect } from "../client/connect.ts";
 import { SESSION_HEADER, signInLink, type LinkRequest, type Status } from "../server/protocol.ts";
 
 /** A proxy may serve the device below a path, so every URL is relative to the page. */
@@ -20,27 +21,27 @@ let keys = [
   localStorage.getItem(slots.viewer),
 ].filter((key) => key !== null);
 
+const sessionHeaders = (): Record<string, string> => ({ [SESSION_HEADER]: keys[0] ?? "" });
+
+export const device = connect({ url: base, headers: sessionHeaders });
+
 interface CallOptions {
   body?: object;
   token?: string;
   timeoutMs?: number;
 }
 
-export async function call(path: string, options: CallOptions = {}): Promise<Response> {
+export async function ask<T>(path: string, options: CallOptions = {}): Promise<T> {
   const { body, token, timeoutMs = GUEST_TIMEOUT_MS } = options;
   const response = await fetch(new URL(`api/${path}`, base), {
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
-    headers: token ? { authorization: `Bearer ${token}` } : { [SESSION_HEADER]: keys[0] ?? "" },
+    headers: token ? { authorization: `Bearer ${token}` } : sessionHeaders(),
     signal: AbortSignal.timeout(timeoutMs),
   });
-  if (response.ok) return response;
+  if (response.ok) return (await response.json()) as T;
   const { error } = (await response.json()) as { error: ErrorReport };
   throw new DroidkilnError(error.code, error.message, error.hint);
-}
-
-export async function ask<T>(path: string, options?: CallOptions): Promise<T> {
-  return (await (await call(path, options)).json()) as T;
 }
 
 /** Nothing, if this browser is not signed in. */

@@ -1,58 +1,22 @@
-import { DroidkilnError } from "../../../schemas/errors.ts";
-import type { Guest } from "../../android/guest.ts";
+import { readGeometry } from "../../android/geometry.ts";
 import type { Device } from "../device.ts";
-import { readGeometry, rotate } from "../geometry.ts";
-import { limitReached, limits } from "../limits.ts";
+import type { Geometry } from "../protocol.ts";
 import { json, type Route } from "../route.ts";
 
-const key = (name: string) => (guest: Guest) => guest.run(["input", "keyevent", `KEYCODE_${name}`]);
-const buttons = { back: key("BACK"), home: key("HOME"), recents: key("APP_SWITCH"), rotate };
-
-/** Callers who ask meanwhile get the same answer, so many of them cost the guest no more than one. */
-function shared<T>(work: () => Promise<T>): () => Promise<T> {
-  let underWay: Promise<T> | undefined;
-  return () => (underWay ??= work().finally(() => (underWay = undefined)));
-}
-
-async function takeScreenshot(guest: Guest): Promise<Buffer> {
-  const { status, stdout, stderr } = await guest.shell("screencap -p");
-  if (status === 0 && stdout.length > 0) return stdout;
-  const hint = "An app that marks its window as secure cannot be captured.";
-  throw new DroidkilnError("GUEST_COMMAND_FAILED", `\`screencap\` failed: ${stderr.trim()}`, hint);
-}
-
-/** What the viewer asks of Android itself. */
+/** What the viewer needs to place its picture. Its buttons are actions. */
 export function controlRoutes(device: Device): Route[] {
-  const geometry = shared(() => readGeometry(device.readyGuest));
-  const screenshot = shared(() => takeScreenshot(device.readyGuest));
-  let queue: Promise<unknown> = Promise.resolve();
-  let waiting = 0;
-  const inTurn = (press: (guest: Guest) => Promise<unknown>): Promise<unknown> => {
-    if (waiting >= limits.waitingPresses)
-      throw limitReached(`${limits.waitingPresses} presses to wait their turn`);
-    waiting++;
-    const done = queue.then(() => press(device.readyGuest)).finally(() => waiting--);
-    queue = done.catch(() => undefined);
-    return done;
-  };
+  // Callers who ask meanwhile get the same answer, so many of them cost the guest no more than one.
+  let underWay: Promise<Geometry> | undefined;
   return [
     {
       method: "GET",
       path: "/api/geometry",
       needs: "viewer",
-      handle: async () => json(await geometry()),
+      async handle() {
+        underWay ??= readGeometry(device.readyGuest).finally(() => (underWay = undefined));
+        const { rotation, width, height } = await underWay;
+        return json({ rotation, width, height } satisfies Geometry);
+      },
     },
-    {
-      method: "GET",
-      path: "/api/screenshot",
-      needs: "operator",
-      handle: async () => ({ type: "image/png", body: await screenshot() }),
-    },
-    ...Object.entries(buttons).map(([name, press]): Route => ({
-      method: "POST",
-      path: `/api/buttons/${name}`,
-      needs: "operator",
-      handle: () => inTurn(press).then(() => json({})),
-    })),
   ];
 }
