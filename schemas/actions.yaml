@@ -684,7 +684,18 @@ actions:
     arguments: { name: *checkpoint }
     positional: [name]
     errors: [CHECKPOINT_NOT_FOUND]
-  reset: { <<: *restored, description: Returns to the image. All changes are lost. }
+  reset:
+    <<: *restored
+    description: Returns to the image. All changes are lost.
+    arguments: { forget: { type: boolean, description: Also deletes the checkpoints. } }
   suspend:
     { <<: *restored, effect: input, description: Saves memory and disks and ends the engine. }
   resume: { <<: *restored, effect: input, description: Continues a suspended device. }
+  resize:
+    <<: *restored
+    effect: input
+    description: Grows the data disk. Android reboots.
+    arguments: { size: { type: string, maxLength: 20, description: "The new size, as in 16G." } }
+    required: [size]
+    positional: [size]
+    errors: [RESIZE_UNSUPPORTED]

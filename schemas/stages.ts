@@ -33,7 +33,7 @@ const revisions: Record<StageKind, number> = {
   "display-stack": 1,
   "first-boot": 1,
   customization: 1,
-  snapshot: 1,
+  snapshot: 2,
   verification: 1,
   push: 1,
   installation: 1,

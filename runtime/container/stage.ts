@@ -82,7 +82,8 @@ async function boot(job: Job): Promise<void> {
 
 async function snapshot(job: Job<"snapshot">): Promise<void> {
   const { request, builderImage, runtimeFile } = job;
-  await runInBuilder(job, [NO_NETWORK]);
+  // It boots once, to make the warm state.
+  await boot(job);
   if (!(await isMissing(job.tag))) return;
   const { output, stage } = request.claim;
   const cut = await withRuntime(builderImage, runtimeFile, [HOME_MOUNT, NO_NETWORK], (call) =>

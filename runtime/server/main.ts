@@ -11,7 +11,7 @@ import { readToken } from "./token.ts";
 
 const USAGE = `Usage: node server.mjs COMMAND
   serve --image DIR --state DIR [--name NAME] [--persistent] [--listen ADDRESS] [--port N]
-        [--boot-timeout DURATION] [--exit-on-failure]
+        [--boot-timeout DURATION] [--exit-on-failure] [--cold]
         [--x-display :N --x-authority FILE --vnc-socket PATH]
   health [--port N]
   sign-in --state DIR [--port N] [--view-only] [--origin URL]
@@ -37,7 +37,7 @@ async function serve(): Promise<number> {
     args,
     options: {
       ...{ image: text, state: text, name: text, persistent: flag, listen: text, port: text },
-      ...{ "boot-timeout": text, "exit-on-failure": flag },
+      ...{ "boot-timeout": text, "exit-on-failure": flag, cold: flag },
       ...{ "x-display": text, "x-authority": text, "vnc-socket": text },
     },
   });
@@ -47,6 +47,7 @@ async function serve(): Promise<number> {
     state: required("state", values.state),
     name: values.name,
     persistent: values.persistent,
+    cold: values.cold,
     address: parseAddress(values.listen),
     port: portOf(values.port),
     bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),

@@ -1,6 +1,7 @@
 // What the device server, its clients and the viewer agree on. It imports nothing of Node.
 import type { ErrorReport } from "../../schemas/errors.ts";
 import type { Display, Screen } from "../../schemas/generated/manifest.ts";
+import type { Facts } from "./facts.ts";
 
 export const DEFAULT_PORT = 6080;
 export const DEFAULT_ADDRESS = "127.0.0.1";
@@ -8,7 +9,7 @@ export const DEFAULT_ADDRESS = "127.0.0.1";
 /** Carries a session's key. On a WebSocket, the key follows this name among the subprotocols. */
 export const SESSION_HEADER = "droidkiln-session";
 
-export type DeviceState = "starting" | "ready" | "failed" | "stopping";
+export type DeviceState = "starting" | "ready" | "suspended" | "failed" | "stopping";
 
 /** Each may do what those before it may. `owner` holds the token; the two before it are sessions. */
 export const roles = ["anyone", "viewer", "operator", "owner"] as const;
@@ -34,6 +35,7 @@ export interface Status extends Condition {
   android: string;
   display: Display;
   screen: Screen;
+  facts?: Facts;
 }
 
 /** The screen as Android lays it out now. */

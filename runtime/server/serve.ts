@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { chmod, mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
@@ -29,6 +28,7 @@ export interface ServeOptions {
   state: string;
   name?: string;
   persistent: boolean;
+  cold: boolean;
   address: string;
   port: number;
   bootTimeoutMs?: number;
@@ -73,6 +73,7 @@ export async function serve(options: ServeOptions): Promise<number> {
       ...disk,
       name: options.name ?? manifest.name,
       hasKeptData: keptData,
+      cold: options.cold,
       screen,
       bootTimeoutMs: options.bootTimeoutMs,
       supervised: options.exitOnFailure,
@@ -94,7 +95,6 @@ export async function serve(options: ServeOptions): Promise<number> {
 
     const outcome = await device.run(stop.signal);
     if (outcome !== "failed") log(outcome);
-    else if (!options.exitOnFailure && !stop.signal.aborted) await once(stop.signal, "abort");
     const stoppedCleanly = outcome === "stopped cleanly";
     await writeJson(join(state, stateFiles.server), { ...record, stoppedCleanly });
     return stoppedCleanly ? 0 : 1;

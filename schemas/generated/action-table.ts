@@ -1942,7 +1942,11 @@ export const actions: Record<ActionName | StreamName, ActionDefinition> = {
     stream: false,
     uploads: false,
     downloads: false,
-    arguments: { type: "object", properties: {}, additionalProperties: false },
+    arguments: {
+      type: "object",
+      properties: { forget: { type: "boolean", description: "Also deletes the checkpoints." } },
+      additionalProperties: false,
+    },
     positional: [],
     result: {
       title: "Restored",
@@ -1997,5 +2001,34 @@ export const actions: Record<ActionName | StreamName, ActionDefinition> = {
     },
     shows: "text",
     errors: [],
+  },
+  resize: {
+    command: "resize",
+    group: "State",
+    description: "Grows the data disk. Android reboots.",
+    core: false,
+    effect: "input",
+    needs: "server",
+    stream: false,
+    uploads: false,
+    downloads: false,
+    arguments: {
+      type: "object",
+      properties: {
+        size: { type: "string", maxLength: 20, description: "The new size, as in 16G." },
+      },
+      required: ["size"],
+      additionalProperties: false,
+    },
+    positional: ["size"],
+    result: {
+      title: "Restored",
+      type: "object",
+      required: ["text", "elapsedMs"],
+      properties: { text: { type: "string" }, elapsedMs: { type: "integer" } },
+      additionalProperties: false,
+    },
+    shows: "text",
+    errors: ["RESIZE_UNSUPPORTED"],
   },
 };

@@ -112,7 +112,8 @@ export type ActionName =
   | "rollback"
   | "reset"
   | "suspend"
-  | "resume";
+  | "resume"
+  | "resize";
 export type StreamName = "followLogcat";
 
 /** As handlers see them: validated, with defaults, and uploads as paths. */
@@ -403,9 +404,16 @@ export interface Arguments {
     /** The checkpoint's name. @default "default" */
     name: string;
   };
-  reset: Record<string, never>;
+  reset: {
+    /** Also deletes the checkpoints. */
+    forget?: boolean;
+  };
   suspend: Record<string, never>;
   resume: Record<string, never>;
+  resize: {
+    /** The new size, as in 16G. */
+    size: string;
+  };
 }
 
 /** As handlers return them: downloads are paths. */
@@ -508,6 +516,7 @@ export interface Result {
   reset: Restored;
   suspend: Restored;
   resume: Restored;
+  resize: Restored;
 }
 
 /** Arguments as callers give them. */
@@ -798,9 +807,16 @@ export interface Input<Package extends string = string> {
     /** The checkpoint's name. @default "default" */
     name?: string;
   };
-  reset: Record<string, never>;
+  reset: {
+    /** Also deletes the checkpoints. */
+    forget?: boolean;
+  };
   suspend: Record<string, never>;
   resume: Record<string, never>;
+  resize: {
+    /** The new size, as in 16G. */
+    size: string;
+  };
 }
 
 /** Results as callers get them. */
@@ -903,6 +919,7 @@ export interface Output<Package extends string = string> {
   reset: Restored;
   suspend: Restored;
   resume: Restored;
+  resize: Restored;
 }
 
 /** The first positional argument may stand for the whole, as in `tap("@e3")`. */
@@ -1090,4 +1107,9 @@ export interface Methods<Package extends string, Options> {
   suspend(args?: Input<Package>["suspend"], options?: Options): Promise<Output<Package>["suspend"]>;
   /** Continues a suspended device. */
   resume(args?: Input<Package>["resume"], options?: Options): Promise<Output<Package>["resume"]>;
+  /** Grows the data disk. Android reboots. */
+  resize(
+    args: Input<Package>["resize"] | NonNullable<Input<Package>["resize"]["size"]>,
+    options?: Options,
+  ): Promise<Output<Package>["resize"]>;
 }

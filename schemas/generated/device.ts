@@ -16,6 +16,10 @@ export interface DeviceRecord {
   image: string;
   persistent: boolean;
   /**
+   * The permissions that it has switched off.
+   */
+  denied?: string[];
+  /**
    * Where its server listens.
    */
   address: string;
