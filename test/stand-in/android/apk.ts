@@ -15,6 +15,14 @@ export interface ApkOptions {
   testOnly?: boolean;
   /** Each gets a `lib/ABI/libnative.so`. */
   abis?: string[];
+  /** Full names, such as `android.permission.CAMERA`. */
+  permissions?: string[];
+  /** A URL scheme that its activity opens. */
+  scheme?: string;
+  /** Makes it a test of this package, run by `androidx.test.runner.AndroidJUnitRunner`. */
+  instruments?: string;
+  /** Leaves out the APK Signing Block, which holds only padding anyway. */
+  unsigned?: boolean;
   /** Bytes of filler that do not compress. */
   padding?: number;
 }
@@ -30,6 +38,8 @@ const NAMESPACE = "http://schemas.android.com/apk/res/android";
 const ATTRIBUTE_IDS: Record<string, number> = {
   name: 0x01010003,
   exported: 0x01010010,
+  targetPackage: 0x01010021,
+  scheme: 0x01010027,
   minSdkVersion: 0x0101020c,
   versionCode: 0x0101021b,
   versionName: 0x0101021c,
@@ -80,8 +90,15 @@ function binaryXml(root: Element): Buffer {
   return chunk(0x0003, u32(), stringPool(strings), resourceMap, ...nodes);
 }
 
+/** apksig's layout, with one pair: VERITY_PADDING_BLOCK_ID. */
+function signingBlock(): Buffer {
+  const pair = Buffer.concat([u32(12, 0, 0x42726577), Buffer.alloc(8)]);
+  const size = u32(pair.length + 24, 0);
+  return Buffer.concat([size, pair, size, Buffer.from("APK Sig Block 42")]);
+}
+
 /** Entries are stored, and dated 1980, so that equal options give equal bytes. */
-function zip(files: [name: string, data: Buffer][]): Buffer {
+function zip(files: [name: string, data: Buffer][], block: Buffer): Buffer {
   const [entries, directory]: [Buffer[], Buffer[]] = [[], []];
   let offset = 0;
   for (const [path, data] of files) {
@@ -93,13 +110,23 @@ function zip(files: [name: string, data: Buffer][]): Buffer {
     offset += 4 + common.length + name.length + data.length;
   }
   const listing = Buffer.concat(directory);
-  const end = [u32(0x06054b50), u16(0, 0, files.length, files.length), u32(listing.length, offset)];
-  return Buffer.concat([...entries, listing, ...end, u16(0)]);
+  const end = [u32(0x06054b50), u16(0, 0, files.length, files.length), u32(listing.length, offset + block.length)];
+  return Buffer.concat([...entries, block, listing, ...end, u16(0)]);
 }
 
-/** An APK with a real manifest, whose launcher activity is `.MainActivity`. It has no code or signature. */
+/** An APK with a real manifest, whose launcher activity is `.MainActivity`. It has no code or real signature. */
 export function makeApk(options: ApkOptions): Buffer {
   const { versionCode = 1, minSdk = 21, targetSdk = 34, abis = [], padding = 0, split } = options;
+  const { permissions = [], scheme, instruments: targetPackage } = options;
+  const link: Element = [
+    "intent-filter",
+    {},
+    ["action", { name: "android.intent.action.VIEW" }],
+    ["category", { name: "android.intent.category.DEFAULT" }],
+    ["category", { name: "android.intent.category.BROWSABLE" }],
+    ["data", { scheme }],
+  ];
+  const runner: Element = ["instrumentation", { name: "androidx.test.runner.AndroidJUnitRunner", targetPackage }];
   const launcher: Element = [
     "activity",
     { name: ".MainActivity", exported: true },
@@ -109,17 +136,20 @@ export function makeApk(options: ApkOptions): Buffer {
       ["action", { name: "android.intent.action.MAIN" }],
       ["category", { name: "android.intent.category.LAUNCHER" }],
     ],
+    ...(scheme ? [link] : []),
   ];
   const manifest = binaryXml([
     "manifest",
     { versionCode, versionName: `${versionCode}.0`, package: options.package, split },
     ["uses-sdk", { minSdkVersion: minSdk, targetSdkVersion: targetSdk }],
-    ["application", { testOnly: options.testOnly }, ...(split ? [] : [launcher])],
+    ...permissions.map((name): Element => ["uses-permission", { name }]),
+    ...(targetPackage ? [runner] : []),
+    ["application", { testOnly: options.testOnly }, ...(split || targetPackage ? [] : [launcher])],
   ]);
   const noise = createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16));
   return zip([
     ["AndroidManifest.xml", manifest],
     ...abis.map((abi): [string, Buffer] => [`lib/${abi}/libnative.so`, Buffer.from(abi)]),
     ["assets/padding", noise.update(Buffer.alloc(padding))],
-  ]);
+  ], options.unsigned ? Buffer.alloc(0) : signingBlock());
 }

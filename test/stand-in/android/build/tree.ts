@@ -110,6 +110,7 @@ export async function layOutSystem(debian: string, system: string, served: strin
     ]),
     "etc/localtime": "../../dev/standin/localtime",
   });
+  await copySource("android/su.sh", join(system, "xbin/su"));
   const users = Object.entries(USERS);
   await put(
     join(system, "etc/passwd"),

@@ -13,6 +13,10 @@ export interface Call {
   read(count: number): AsyncIterable<Buffer>;
   /** Sends further output to a file, opened as the caller. Returns errno, which is 0 on success. */
   redirect(path: string): Promise<number>;
+  /** Writes a file as the caller. False if it cannot be opened. */
+  save(path: string, bytes: string | Buffer): Promise<boolean>;
+  /** Catches SIGINT and SIGHUP from now on, and waits a moment for one. */
+  interrupted(): Promise<boolean>;
 }
 
 export type Command = (call: Call, system: System) => void | Promise<void>;

@@ -1,8 +1,13 @@
 import { ROOT } from "../system/machine.ts";
-import { type Command, Exit, notImitated, withVerbs } from "./call.ts";
+import { type Command, Exit, notImitated, Thrown, withVerbs } from "./call.ts";
 
 /** AlarmManagerService's ShellCmd. A zone that does not exist is no error. */
 export const alarm = withVerbs({
+  "set-time"({ args }, { machine }) {
+    const time = args.required();
+    if (!/^\d+$/.test(time)) throw new Thrown(`For input string: "${time}"`, "NumberFormatException");
+    machine.setTime?.(Number(time));
+  },
   "set-timezone"({ args }, system) {
     const zone = args.required();
     if (system.hasTimeZone(zone)) system.properties.set("persist.sys.timezone", zone);

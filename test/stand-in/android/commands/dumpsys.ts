@@ -3,8 +3,10 @@ import { keyCodes } from "../system/keys.ts";
 import { shortName } from "../system/screens.ts";
 import type { System } from "../system/system.ts";
 import { type Command, Exit, notImitated } from "./call.ts";
+import { dumpNotifications } from "./notification.ts";
+import { dumpPackage } from "./permissions.ts";
 
-type Dump = (system: System, section?: string) => string[];
+type Dump = (system: System, ...options: string[]) => string[];
 
 const windowOf = ({ screens }: System) =>
   screens.focus ? `Window{50f2217 u0 ${screens.focus}}` : "null";
@@ -31,6 +33,7 @@ const window: Dump = (system, section) => {
       "  Display: mDisplayId=0",
       `    init=${physical} ${screens.physicalDensity}dpi cur=${current} app=${current}`,
       ...(api >= 29 ? focusLines(system) : []),
+      ...(api >= 30 ? ["  DisplayRotation", `    mRotation=${screens.rotation} mDeferredRotationPauseCount=0`] : []),
     ],
     windows: [
       "WINDOW MANAGER WINDOWS (dumpsys window windows)",
@@ -88,6 +91,13 @@ const power: Dump = ({ screens: { awake }, settings }) => {
 };
 
 const activity: Dump = (system, section = "activities") => {
+  if (section === "processes") {
+    const runs = [...system.automation.runs].map(
+      ({ component }, index) => `    Instrumentation #${index}: ActiveInstrumentation{6f0c2d1 {${component}} 1 procs}`,
+    );
+    const title = "ACTIVITY MANAGER RUNNING PROCESSES (dumpsys activity processes)";
+    return [title, ...(runs.length > 0 ? ["  Active instrumentation:", ...runs] : [])];
+  }
   if (section !== "activities") throw notImitated(`dumpsys activity ${section}`);
   const record = recordOf(system);
   const resumed = [
@@ -103,17 +113,6 @@ const activity: Dump = (system, section = "activities") => {
   ];
 };
 
-const packageDump: Dump = ({ packages }, name = "") => {
-  const found = packages.find(name);
-  if (!found) return [`Unable to find package: ${name}`];
-  return [
-    "Packages:",
-    `  Package [${name}] (4c5e7a1):`,
-    `    versionCode=${found.versionCode} minSdk=${found.minSdk} targetSdk=${found.targetSdk}`,
-    `    versionName=${found.versionName ?? "null"}`,
-  ];
-};
-
 /** StorageManagerService, and VolumeInfo.dump. */
 const mount: Dump = ({ api }) => [
   "Volumes:",
@@ -121,14 +120,14 @@ const mount: Dump = ({ api }) => [
   "    type=EMULATED diskId=null partGuid=null mountFlags=PRIMARY|VISIBLE mountUserId=0 state=MOUNTED ",
 ];
 
-const dumps: Record<string, Dump> = { activity, input, mount, package: packageDump, power, window };
+const dumps: Record<string, Dump> = { activity, input, mount, notification: dumpNotifications, package: dumpPackage, power, window };
 
 /** frameworks/native/cmds/dumpsys, for which a missing service is no failure. */
 export const dumpsys: Command = ({ args, print }, system) => {
   args.options([], ["-t", "-T"], () => new Exit(255, "usage: dumpsys"));
-  const [name, section] = args.rest;
+  const [name, ...options] = args.rest;
   if (name && !system.services.has(name)) throw new Exit(0, `Can't find service: ${name}`);
   const dump = dumps[name ?? ""];
   if (!dump) throw notImitated(`dumpsys ${name ?? "of every service"}`);
-  print(...dump(system, section));
+  print(...dump(system, ...options));
 };

@@ -4,16 +4,22 @@ import { alarm, lockSettings, svc } from "./device.ts";
 import { dumpsys } from "./dumpsys.ts";
 import { getprop, reboot, setprop, start, stop } from "./init.ts";
 import { input } from "./input.ts";
+import { instrument } from "./instrument.ts";
+import { iptables } from "./iptables.ts";
 import { log, logcat } from "./logcat.ts";
+import { notification } from "./notification.ts";
 import { packageManager } from "./package.ts";
+import { pidof } from "./pidof.ts";
 import { screencap } from "./screencap.ts";
 import { settings } from "./settings.ts";
+import { uiautomator } from "./uiautomator.ts";
 import { window } from "./window.ts";
 
 const shellCommands: Record<string, Command> = {
   activity,
   alarm,
   lock_settings: lockSettings,
+  notification,
   package: packageManager,
   settings,
   window,
@@ -45,7 +51,12 @@ const service: Command = ({ args, print }, { services }) => {
 };
 
 export const commands: Record<string, Command> = {
-  am: toService("activity"),
+  // Only this verb is a program of its own, and `cmd activity` lacks it.
+  am(call, system) {
+    const own = call.args.rest[0] === "instrument" && system.services.has("activity");
+    if (own) call.args.next();
+    return (own ? instrument : toService("activity"))(call, system);
+  },
   cmd(call, system) {
     const name = call.args.next();
     if (!name) throw new Exit(20, "cmd: No service specified; use -l to list all services");
@@ -58,10 +69,13 @@ export const commands: Record<string, Command> = {
   getprop,
   // Until Android 12, input was a program of its own.
   input: (call, system) => (system.api >= 31 ? toService("input") : input)(call, system),
+  ip6tables: iptables("ip6tables"),
+  iptables: iptables("iptables"),
   locksettings: toService("lock_settings"),
   log,
   logcat,
   monkey,
+  pidof,
   pm: toService("package"),
   reboot,
   // There are no labels to restore.
@@ -73,5 +87,6 @@ export const commands: Record<string, Command> = {
   start,
   stop,
   svc,
+  uiautomator,
   wm: toService("window"),
 };

@@ -4,11 +4,13 @@ import { type Command, Exit } from "./call.ts";
 
 const PRIORITIES = "VDIWEFS";
 const DEFAULT_BUFFERS = ["main", "system", "crash"];
-const PID = "  512";
+
+const LONG_OPTIONS: Record<string, string> = { pid: "pid", regex: "e", "max-count": "m" };
 
 const stamp = ({ time }: LogEntry) => new Date(time).toISOString().slice(5, 23).replace("T", " ");
-const brief = (e: LogEntry) => `${e.priority}/${e.tag.padEnd(8)}(${PID}): ${e.message}`;
-const threaded = (e: LogEntry) => `${PID} ${PID} ${e.priority} ${e.tag.padEnd(8)}: ${e.message}`;
+const pid = (entry: LogEntry) => String(entry.pid).padStart(5);
+const brief = (e: LogEntry) => `${e.priority}/${e.tag.padEnd(8)}(${pid(e)}): ${e.message}`;
+const threaded = (e: LogEntry) => `${pid(e)} ${pid(e)} ${e.priority} ${e.tag.padEnd(8)}: ${e.message}`;
 
 /** liblog's logprint.c. Times are in UTC. */
 const formats: Record<string, (entry: LogEntry) => string> = {
@@ -41,14 +43,21 @@ function parse(words: string[]): { options: Map<string, string[]>; filters: stri
   const options = new Map<string, string[]>();
   const filters: string[] = [];
   for (let word; (word = words.shift()) !== undefined;) {
+    const [, long = "", attached] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    if (long) {
+      const value = long in LONG_OPTIONS ? (attached ?? words.shift()) : undefined;
+      if (value === undefined) throw new Exit(1, `Unrecognized Option --${long}`);
+      options.set(LONG_OPTIONS[long] ?? long, [value]);
+      continue;
+    }
     if (!word.startsWith("-")) filters.push(word);
     for (let at = 1; word.startsWith("-") && at < word.length; at++) {
       const letter = word.charAt(at);
-      if (!"cdgstTGvb".includes(letter)) throw new Exit(1, `Unrecognized Option ${letter}`);
-      const valued = "tTGvb".includes(letter);
+      if (!"cdgstTGvbem".includes(letter)) throw new Exit(1, `Unrecognized Option ${letter}`);
+      const valued = "tTGvbem".includes(letter);
       const value = valued ? word.slice(at + 1) || words.shift() : "";
       if (value === undefined) throw new Exit(1, `Option -${letter} needs an argument`);
-      options.set(letter, [...(options.get(letter) ?? []), ...value.split(",")]);
+      options.set(letter, [...(options.get(letter) ?? []), ...(letter === "e" ? [value] : value.split(","))]);
       if (valued) break;
     }
   }
@@ -82,25 +91,34 @@ export const logcat: Command = async ({ args, print, closed }, system) => {
   if (["G", "c", "g"].some((letter) => options.has(letter))) return;
 
   const floors = new Map([["*", options.has("s") ? "S" : "V"]]);
-  for (const filter of filters) {
+  for (const filter of filters.flatMap((word) => word.split(/[\s,]+/))) {
     const [tag = "", priority = "V"] = filter.split(":");
     if (!PRIORITIES.includes(priority.toUpperCase())) {
       throw new Exit(1, `Invalid filter expression '${filter}'`);
     }
     floors.set(tag, priority.toUpperCase());
   }
+  const pattern = new RegExp(options.get("e")?.[0] ?? "");
+  const onlyPid = Number(options.get("pid")?.[0]);
+  let left = Number(options.get("m")?.[0] ?? Infinity);
+  let finish = (): void => undefined;
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  const isRead = (entry: LogEntry) => buffers.includes(entry.buffer) && (!onlyPid || entry.pid === onlyPid);
   const begun = new Set<string>();
   const show = (entry: LogEntry) => {
-    if (!buffers.includes(entry.buffer)) return;
+    if (!isRead(entry) || left <= 0) return;
     if (buffers.length > 1 && !begun.has(entry.buffer))
       print(`--------- beginning of ${entry.buffer}`);
     begun.add(entry.buffer);
     const floor = floors.get(entry.tag) ?? floors.get("*") ?? "V";
-    if (PRIORITIES.indexOf(entry.priority) >= PRIORITIES.indexOf(floor)) print(format(entry));
+    if (PRIORITIES.indexOf(entry.priority) < PRIORITIES.indexOf(floor)) return;
+    if (!pattern.test(entry.message)) return;
+    print(...entry.message.split("\n").map((message) => format({ ...entry, message })));
+    if (--left === 0) finish();
   };
   // The count or time picks entries before the filters see them.
   const [tail] = options.get("t") ?? options.get("T") ?? [];
-  const held = log.entries.filter(({ buffer }) => buffers.includes(buffer));
+  const held = log.entries.filter(isRead);
   if (tail === undefined) held.forEach(show);
   else if (/^\d+$/.test(tail)) held.slice(-Number(tail)).forEach(show);
   else if (/^\d+\.\d+$/.test(tail)) held.filter((e) => e.time >= Number(tail) * 1000).forEach(show);
@@ -108,7 +126,7 @@ export const logcat: Command = async ({ args, print, closed }, system) => {
   else throw new Exit(1, `-t "${tail}" not in time format`);
   if (options.has("d") || options.has("t")) return;
   log.on("entry", show);
-  await closed;
+  await Promise.race([closed, finished]);
   log.off("entry", show);
 };
 

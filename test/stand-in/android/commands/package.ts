@@ -6,6 +6,7 @@ import { shortName } from "../system/screens.ts";
 import type { System } from "../system/system.ts";
 import { type Call, type Command, Exit, notImitated, Thrown, withVerbs } from "./call.ts";
 import { activityNamed, HOME, parseIntent, resolveIntent } from "./intent.ts";
+import { changePermission, runtimePermissions } from "./permissions.ts";
 
 function installOptions({ args }: Call, { api }: System): Map<string, string> {
   const flags = ["-r", "-R", "-t", "-g", "-d", "-f", "--dont-kill", "--full"];
@@ -40,7 +41,9 @@ async function write(call: Call, system: System, target: string, size?: string):
 
 async function commit(call: Call, system: System, session: Session): Promise<void> {
   try {
-    const { name } = await system.packages.commit(session);
+    const added = await system.packages.commit(session);
+    const { name } = added;
+    if (session.flags.has("-g")) system.appData.update(name, { granted: runtimePermissions(added, system) });
     system.log.write("I", "PackageManager", `Installed ${name}`);
     system.screens.stop(name);
     call.print("Success");
@@ -60,6 +63,12 @@ const list: Command = ({ args, print }, { packages, properties }) => {
       : ["hardware.touchscreen"];
     return print(...features.map((feature) => `feature:android.${feature}`));
   }
+  if (kind === "instrumentation") {
+    for (const { name, instrumentation: test } of packages.all) {
+      if (test) print(`instrumentation:${name}/${test.name} (target=${test.targetPackage})`);
+    }
+    return;
+  }
   if (kind !== "packages" && kind !== "package") throw notImitated(`pm list ${kind}`);
   const refuse = (option: string) => new Exit(255, `Error: Unknown option: ${option}`);
   const flags = ["-3", "-s", "-f", "-e", "-u", "--show-versioncode"];
@@ -77,9 +86,17 @@ function packageOf({ args }: Call, { packages }: System) {
   return packages.find(args.required());
 }
 
+function wipe(name: string, { screens, appData, notifications }: System): void {
+  screens.stop(name);
+  appData.clear(name);
+  notifications.cancelAll(name);
+}
+
 /** PackageManagerShellCommand. */
 export const packageManager = withVerbs({
   list,
+  grant: changePermission(true),
+  revoke: changePermission(false),
   path(call, system) {
     const found = packageOf(call, system);
     if (!found) throw new Exit(1);
@@ -116,12 +133,12 @@ export const packageManager = withVerbs({
     const removed = name !== undefined && system.packages.uninstall(name);
     call.print(removed ? "Success" : "Failure [DELETE_FAILED_INTERNAL_ERROR]");
     if (!removed) throw new Exit(1);
-    system.screens.stop(name);
+    wipe(name, system);
   },
   clear(call, system) {
     const found = packageOf(call, system);
     if (!found) throw new Exit(1, "Failed");
-    system.screens.stop(found.name);
+    wipe(found.name, system);
     call.print("Success");
   },
   "resolve-activity"({ args, print }, system) {

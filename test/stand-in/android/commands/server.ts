@@ -9,7 +9,7 @@ import { Arguments, type Call, Exit, notImitated, Thrown } from "./call.ts";
 import { commands } from "./index.ts";
 
 /** The kinds of frame that client.c obeys. */
-const FRAME = { stdout: 1, stderr: 2, exit: 3, readStdin: 4, openStdout: 5 };
+const FRAME = { stdout: 1, stderr: 2, exit: 3, readStdin: 4, openStdout: 5, openFile: 6, awaitSignal: 7, file: 9 };
 
 async function serve(socket: Socket, system: System): Promise<void> {
   const closed = new Promise((resolve) => socket.on("close", resolve).on("end", resolve));
@@ -28,7 +28,9 @@ async function serve(socket: Socket, system: System): Promise<void> {
   const send = (kind: number, data: string | Buffer) =>
     frame(kind, Buffer.byteLength(data), Buffer.from(data));
 
-  const header = await buffer(receive(8));
+  const answer = async () => (await buffer(receive(4))).readUInt32LE(0);
+
+  const header = await buffer(receive(12));
   const request = await buffer(receive(header.readUInt32LE(4)));
   const [cwd = "/", program = "", ...words] = request.toString().split("\0").slice(0, -1);
   const call: Call = {
@@ -44,12 +46,24 @@ async function serve(socket: Socket, system: System): Promise<void> {
     },
     async redirect(path) {
       send(FRAME.openStdout, `${path}\0`);
-      return (await buffer(receive(4))).readUInt32LE(0);
+      return answer();
+    },
+    async save(path, bytes) {
+      send(FRAME.openFile, `${path}\0`);
+      const opened = (await answer()) === 0;
+      if (opened) send(FRAME.file, bytes);
+      return opened;
+    },
+    async interrupted() {
+      frame(FRAME.awaitSignal, 0);
+      return (await answer()) !== 0;
     },
   };
+  const [name, pid] = [basename(program), header.readUInt32LE(8)];
+  system.running.set(pid, name);
+  void closed.then(() => system.running.delete(pid));
   try {
-    const name = basename(program);
-    const command = system.machine.commands[name] ?? commands[name];
+    const command = commands[name] ?? system.machine.commands[name];
     if (!command) throw notImitated(name);
     await command(call, system);
     frame(FRAME.exit, 0);

@@ -45,7 +45,7 @@ export class AdbGate {
 
   accept(client: Socket): void {
     const { adbd, system } = this;
-    if (!adbd) return void client.destroy();
+    if (!adbd || system.faults.has("vega")) return void client.destroy();
     let hello: Packet | undefined;
     let token = Buffer.alloc(0);
     let daemon: Socket | undefined;
@@ -148,6 +148,11 @@ export class AdbGate {
     if (service === "reboot") {
       properties.set("sys.powerctl", `reboot,${argument || "adb"}`);
       return reply("");
+    }
+    if (service === "tcp") {
+      const target = this.system.network.adbService(argument);
+      if (!target) return void client.write(encode({ ...packet, command: "CLSE", arg0: 0, arg1: packet.arg0, data: Buffer.alloc(0) }));
+      return encode({ ...packet, data: Buffer.from(`${target}\0`) });
     }
     if (service === "remount") return exec("remount");
     if (service === "abb_exec" && api >= 30) {

@@ -7,7 +7,6 @@ export interface View extends Size {
   y: number;
   color: number;
   text?: string;
-  onTap?: () => void;
 }
 
 /** Views from back to front. */

@@ -1,4 +1,7 @@
+import { pressInApp } from "../ui/key-handling.ts";
 import { fit, turnedSize } from "./drawing.ts";
+import { Gesture } from "./gesture.ts";
+import { characterOf } from "./keys.ts";
 import type { Size } from "./machine.ts";
 import type { System } from "./system.ts";
 
@@ -15,13 +18,14 @@ export type InputEvent = { time: number; action: "DOWN" | "MOVE" | "UP"; device:
 export const INJECTED = -1;
 const HARDWARE = 2;
 const RECENT_QUEUE_MAX = 10;
-const TOUCH_SLOP = 16;
 
-/** The input dispatcher. It logs what it delivers under the tag StandInInput. */
+/** The input dispatcher. It logs what it delivers under the tags StandInInput and StandInKeys. */
 export class Input {
   recent: InputEvent[] = [];
   lastActivity = Date.now();
-  private down?: Point;
+  private gesture?: Gesture;
+  /** The keys that are down, and since when. */
+  private readonly held = new Map<string, number>();
   private buttonHasFocus = false;
 
   constructor(private readonly system: System) {}
@@ -29,48 +33,67 @@ export class Input {
   touch(action: InputEvent["action"], point: Point, device: number): void {
     const { screens } = this.system;
     if (!screens.awake || !this.accept({ ...point, action, device, time: Date.now() })) return;
-    if (action === "DOWN") this.down = point;
-    if (action !== "UP" || !this.down) return;
-    const from = this.down;
-    const at = ({ x, y }: Point) => `${Math.round(x)} ${Math.round(y)}`;
-    this.down = undefined;
-    if (Math.hypot(point.x - from.x, point.y - from.y) < TOUCH_SLOP) {
-      screens.tap(point.x, point.y);
-      this.report(`tap ${at(point)}`);
-    } else {
-      screens.keyguard = false;
-      this.report(`swipe ${at(from)} ${at(point)}`);
-    }
+    const { gesture } = this;
+    if (action === "MOVE") return gesture?.move(point);
+    this.cancelTouch();
+    if (action === "DOWN") this.gesture = new Gesture(this.system, point);
+    else if (gesture) this.report(gesture.lift(point));
+  }
+
+  cancelTouch(): void {
+    this.gesture?.cancel();
+    this.gesture = undefined;
   }
 
   /** The state of a pointing device over a picture of the screen. */
   pointer(pressed: boolean, { x, y }: Point, picture: Size): void {
-    if (!pressed && !this.down) return;
+    if (!pressed && !this.gesture) return;
     for (let quarter = 0; quarter < this.system.screens.rotation; quarter++)
       [x, y, picture] = [y, picture.width - x, turnedSize(picture, 1)];
     const { scale, left, top } = fit(this.system.screens.size, picture);
-    const action = !pressed ? "UP" : this.down ? "MOVE" : "DOWN";
+    const action = !pressed ? "UP" : this.gesture ? "MOVE" : "DOWN";
     this.touch(action, { x: (x - left) / scale, y: (y - top) / scale }, HARDWARE);
   }
 
   /** A press and release. */
   key(key: string, device = HARDWARE, character?: string): void {
-    const { screens } = this.system;
-    const event = { key, device, time: Date.now() };
-    if (!this.accept({ ...event, action: "DOWN" })) return;
-    this.accept({ ...event, action: "UP" });
-    const typed = character ?? (key === "SPACE" ? " " : key.length === 1 ? key.toLowerCase() : "");
+    this.keyDown(key, device, character);
+    this.keyUp(key, device);
+  }
+
+  keyDown(key: string, device = HARDWARE, character?: string): void {
+    const { screens, log } = this.system;
+    // The kernel drops a second press of a key that is down.
+    if (device === HARDWARE && this.held.has(key)) return;
+    if (!this.accept({ key, device, time: Date.now(), action: "DOWN" })) return;
+    this.held.set(key, Date.now());
+    log.write("I", "StandInKeys", `down KEYCODE_${key}`, "main");
+    const isHeld = (name: string) => this.held.has(`${name}_LEFT`) || this.held.has(`${name}_RIGHT`);
+    // Generic.kcm falls back from ESCAPE to BACK.
+    const meaning = key === "ESCAPE" ? "BACK" : key;
     if (key === "POWER") screens.awake = !screens.awake;
     else if (key === "WAKEUP" || key === "SLEEP") screens.awake = key === "WAKEUP";
     else if (screens.dialog === "anr") this.keyOnErrorDialog(key);
-    else if (key === "MENU") screens.keyguard = false;
-    else if (key === "HOME") screens.tasks = [];
-    else if (key === "DEL") screens.typed = screens.typed.slice(0, -1);
-    // Generic.kcm falls back from ESCAPE to BACK.
-    else if (key !== "BACK" && key !== "ESCAPE") screens.typed += typed;
-    else if (screens.dialog === "power") screens.dialog = undefined;
-    else screens.tasks.pop();
+    else if (key === "MENU" && screens.keyguard) screens.keyguard = false;
+    else if (key === "HOME") Object.assign(screens, { tasks: [], dialog: undefined });
+    else if (key === "APP_SWITCH" && !screens.keyguard) {
+      screens.dialog = screens.dialog === "recents" ? undefined : "recents";
+    } else if (screens.app) {
+      const typed = /^[\t\n]$/.test(character ?? "") ? undefined : character;
+      pressInApp(this.system, screens.app, {
+        key: meaning,
+        character: typed ?? characterOf(key, isHeld("SHIFT")),
+        control: isHeld("CTRL"),
+      });
+    } else if (meaning === "BACK") screens.dialog = undefined;
     this.report(`key KEYCODE_${key}`);
+  }
+
+  keyUp(key: string, device = HARDWARE): void {
+    const since = this.held.get(key);
+    this.held.delete(key);
+    if (!since || !this.accept({ key, device, time: Date.now(), action: "UP" })) return;
+    this.system.log.write("I", "StandInKeys", `up KEYCODE_${key} after ${Date.now() - since} ms`, "main");
   }
 
   /** It cannot be cancelled, and no button has focus until a navigation key leaves touch mode. */

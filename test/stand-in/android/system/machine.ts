@@ -31,6 +31,8 @@ export interface Machine {
   /** Makes one file, or its removal, survive a loss of power. */
   fsync(path: string): void;
   startAdbd(uid: number): Promise<Adbd>;
+  /** Sets the guest's clock, where it has one of its own. */
+  setTime?(ms: number): void;
   power(action: "shutdown" | "reboot"): void;
   /** Ends the engine at once, with this as its last line. */
   crash(fault: "kernel-panic" | "exits-at-start"): void;

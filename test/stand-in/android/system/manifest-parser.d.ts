@@ -7,9 +7,11 @@ declare module "@devicefarmer/adbkit-apkreader/lib/apkreader/parser/manifest.js"
       versionCode?: number;
       versionName?: string;
       usesSdk: { minSdkVersion?: number; targetSdkVersion?: number } | null;
+      usesPermissions: { name: string }[];
+      instrumentation: { name: string; targetPackage: string } | null;
       application: {
         testOnly?: boolean;
-        activities: { name: string }[];
+        activities: { name: string; intentFilters: { data: { scheme?: string }[] }[] }[];
         launcherActivities: { name: string }[];
       } | null;
     };

@@ -1,11 +1,7 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the library has no types
 /// <reference path="./manifest-parser.d.ts" />
 import ManifestParser from "@devicefarmer/adbkit-apkreader/lib/apkreader/parser/manifest.js";
-import { on } from "node:events";
-import type { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import { promisify } from "node:util";
-import yauzl from "yauzl";
+import { readZip } from "./zip.ts";
 
 export interface Apk {
   name: string;
@@ -19,27 +15,16 @@ export interface Apk {
   /** Class names in full, those of the launcher first. */
   activities: string[];
   launchable: boolean;
+  hasCode: boolean;
+  permissions: string[];
+  /** The URL schemes that it opens. */
+  schemes: string[];
+  instrumentation?: { name: string; targetPackage: string };
 }
 
-const openZip = promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open);
-
-export async function readApk(file: string): Promise<Apk> {
-  const zip = await openZip(file, { autoClose: false, lazyEntries: true });
-  const abis = new Set<string>();
-  let xml: Buffer | undefined;
-  try {
-    const entries = on(zip, "entry", { close: ["end"] }) as AsyncIterable<[yauzl.Entry]>;
-    const read = promisify<yauzl.Entry, Readable>(zip.openReadStream.bind(zip));
-    zip.readEntry();
-    for await (const [entry] of entries) {
-      const abi = /^lib\/([^/]+)\/.+\.so$/.exec(entry.fileName)?.[1];
-      if (abi) abis.add(abi);
-      if (entry.fileName === "AndroidManifest.xml") xml = await buffer(await read(entry));
-      zip.readEntry();
-    }
-  } finally {
-    zip.close();
-  }
+export function readApk(file: string): Apk {
+  const { names, content: xml } = readZip(file, "AndroidManifest.xml");
+  const abis = new Set(names.flatMap((name) => /^lib\/([^/]+)\/.+\.so$/.exec(name)?.[1] ?? []));
   if (!xml) throw new Error("no manifest");
   const { application, usesSdk, ...manifest } = new ManifestParser(xml).parse();
   const launchers = application?.launcherActivities ?? [];
@@ -57,5 +42,11 @@ export async function readApk(file: string): Promise<Apk> {
       name.startsWith(".") ? manifest.package + name : name,
     ),
     launchable: launchers.length > 0,
+    hasCode: names.includes("classes.dex"),
+    permissions: manifest.usesPermissions.map(({ name }) => name),
+    schemes: (application?.activities ?? [])
+      .flatMap(({ intentFilters }) => intentFilters.flatMap(({ data }) => data))
+      .flatMap(({ scheme }) => scheme ?? []),
+    instrumentation: manifest.instrumentation ?? undefined,
   };
 }

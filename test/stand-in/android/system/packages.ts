@@ -27,12 +27,14 @@ const WRITE_DELAY_MS = 10_000;
 export const LAUNCHER = "com.android.launcher3";
 const TASKBAR = "com.farmerbb.taskbar.androidx86";
 const HOME_APPS = [TASKBAR, LAUNCHER];
+export const BROWSER = "org.chromium.webview_shell";
 export const RESOLVER = { package: "android", class: "com.android.internal.app.ResolverActivity" };
 
 function systemPackage(name: string, path: string, api: number, activity?: string): Package {
   return {
     ...{ name, paths: [path], system: true, versionCode: api, minSdk: api, targetSdk: api },
     ...{ testOnly: false, abis: [], launchable: Boolean(activity) && !HOME_APPS.includes(name) },
+    ...{ permissions: [], hasCode: true, schemes: name === BROWSER ? ["http", "https"] : [] },
     activities: activity ? [`${name}.${activity}`] : [],
   };
 }
@@ -64,6 +66,7 @@ export class Packages {
             app("com.android.systemui", "SystemUI"),
             app("com.android.settings", "Settings", "Settings"),
             app(LAUNCHER, "Launcher3", "Launcher"),
+            { ...app(BROWSER, "Browser2", "WebViewBrowserActivity"), launchable: false },
           ]),
       // device/generic/common's packages.mk.
       ...(properties.get("ro.hardware") === "android_x86_64"
@@ -166,16 +169,15 @@ export class Packages {
   private async parse({ folder }: Session): Promise<(Apk & { file: string })[]> {
     const { readApk } = await import("./manifest.ts");
     const files = readdirSync(this.machine.path(folder)).map((name) => `${folder}/${name}`);
-    return Promise.all(
-      files.map(async (file) => {
-        const apk = await readApk(this.machine.path(file)).catch(() => {
-          throw new InstallFailure(
-            `INSTALL_PARSE_FAILED_NOT_APK: Failed to parse ${file}: Failed to load asset path ${file}`,
-          );
-        });
-        return { ...apk, file };
-      }),
-    );
+    return files.map((file) => {
+      try {
+        return { ...readApk(this.machine.path(file)), file };
+      } catch {
+        throw new InstallFailure(
+          `INSTALL_PARSE_FAILED_NOT_APK: Failed to parse ${file}: Failed to load asset path ${file}`,
+        );
+      }
+    });
   }
 
   private checkSet(apks: (Apk & { file: string })[]): Apk {

@@ -1,6 +1,9 @@
+import { advance, type App, newApp, untilNextChange } from "../ui/app.ts";
+import { SURFACE_PAGES } from "../ui/pages.ts";
+import { descendants, gridOf, toViews, type Widget } from "../ui/widget.ts";
+import { activeWindow, statusBar } from "../ui/windows.ts";
 import type { Scene, View } from "./drawing.ts";
 import type { Size } from "./machine.ts";
-import { RESOLVER } from "./packages.ts";
 import type { System } from "./system.ts";
 
 export interface Activity {
@@ -11,17 +14,21 @@ export interface Activity {
 export const shortName = (activity: Activity): string =>
   `${activity.package}/${activity.class.startsWith(`${activity.package}.`) ? activity.class.slice(activity.package.length) : activity.class}`;
 
-/** The window manager: which screen is up, what it shows, and what a tap on it does. */
+/** The window manager: which screen is up, and what it shows. */
 export class Screens {
   /** Back to front, above the home screen. */
   tasks: Activity[] = [];
-  dialog?: "anr" | "power";
+  dialog?: "anr" | "power" | "recents";
   keyguard: boolean;
   awake = true;
-  typed = "";
+  /** The running processes, by package. */
+  apps: Record<string, App> = {};
+  nextPid = 2000;
+  /** The time of the last accessibility event. */
+  lastEvent = 0;
   /** Shown on every screen, so that any input changes the picture. */
   lastInput = "no input yet";
-  private taps = 0;
+  private tick?: { time: number; timer: NodeJS.Timeout };
 
   constructor(private readonly system: System) {
     this.keyguard = system.settings.get("secure", "lockscreen.disabled") !== "1";
@@ -58,7 +65,8 @@ export class Screens {
   }
 
   get top(): Activity | undefined {
-    return this.tasks.at(-1) ?? this.system.packages.home;
+    const { home } = this.system.packages;
+    return this.dialog === "recents" ? home : (this.tasks.at(-1) ?? home);
   }
 
   /** The title of the focused window. */
@@ -70,27 +78,65 @@ export class Screens {
     return top && `${top.package}/${top.class}`;
   }
 
-  change(state: Partial<Pick<Screens, "tasks" | "dialog" | "keyguard" | "awake" | "typed">>): void {
+  /** The app that input reaches. */
+  get app(): App | undefined {
+    return this.dialog || this.keyguard ? undefined : this.apps[this.tasks.at(-1)?.package ?? ""];
+  }
+
+  get showsSurface(): boolean {
+    return SURFACE_PAGES.includes(this.app?.page ?? "");
+  }
+
+  /** Every widget of the active window, from back to front. */
+  get widgets(): Widget[] {
+    return descendants(activeWindow(this.system).root);
+  }
+
+  change(state: Partial<Pick<Screens, "tasks" | "dialog" | "keyguard" | "awake">>): void {
     Object.assign(this, state);
     this.system.emit("redraw");
   }
 
-  start(activity: Activity): void {
-    const others = this.tasks.filter((task) => task.package !== activity.package);
-    const tag = this.system.api >= 29 ? "ActivityTaskManager" : "ActivityManager";
-    this.system.log.write("I", tag, `START u0 {cmp=${shortName(activity)}} from uid 2000`);
-    const isHome = activity.package === this.system.packages.home?.package;
-    this.change({ tasks: isHome ? [] : [...others, activity], typed: "" });
+  /** Returns the app's process, which is started if need be. A home app has none. */
+  start(activity: Activity): App | undefined {
+    const { api, log, packages, appData } = this.system;
+    const name = activity.package;
+    const others = this.tasks.filter((task) => task.package !== name);
+    const tag = api >= 29 ? "ActivityTaskManager" : "ActivityManager";
+    log.write("I", tag, `START u0 {cmp=${shortName(activity)}} from uid 2000`);
+    const isHome = name === packages.home?.package;
+    if (!isHome && !this.apps[name]) {
+      const { pid } = (this.apps[name] = newApp(name, this.nextPid++));
+      appData.update(name, { launches: appData.of(name).launches + 1 });
+      log.write("I", "ActivityManager", `Start proc ${pid}:${name}/u0a100 for activity`);
+      log.write("I", "StandInApp", `${name} started`, "main", pid);
+    }
+    if (this.dialog === "recents") this.dialog = undefined;
+    this.change({ tasks: isHome ? [] : [...others, activity] });
+    return this.apps[name];
   }
 
+  /** Ends a package's process, and with it any instrumentation. */
   stop(name: string): void {
+    delete this.apps[name];
+    this.system.automation.kill(name);
     this.change({ tasks: this.tasks.filter((task) => task.package !== name) });
   }
 
-  tap(x: number, y: number): void {
-    const inside = (view: View) =>
-      x >= view.x && x < view.x + view.width && y >= view.y && y < view.y + view.height;
-    this.views().findLast(inside)?.onTap?.();
+  /** Notes an accessibility event, and keeps the app in front moving. */
+  onRedraw(): void {
+    const { app, system } = this;
+    if (!this.showsSurface) this.lastEvent = Date.now();
+    const delay = app && system.services.has("window") ? untilNextChange(app) : Infinity;
+    if (!app || delay === Infinity || (this.tick && this.tick.time <= Date.now() + delay)) return;
+    clearTimeout(this.tick?.timer);
+    const step = () => {
+      this.tick = undefined;
+      if (system.screens !== this) return;
+      advance(app, system);
+      system.emit("redraw");
+    };
+    this.tick = { time: Date.now() + delay, timer: setTimeout(step, delay).unref() };
   }
 
   get scene(): Scene {
@@ -101,41 +147,20 @@ export class Screens {
     return { ...this.size, views: visible ? this.views() : [] };
   }
 
+  get toast(): string | undefined {
+    return this.app?.due.toastEnd ? "Saved" : undefined;
+  }
+
   private views(): View[] {
-    const { width, height } = this.size;
-    const row = (top: number, rows: number, color: number, text?: string, onTap?: () => void) => {
-      const margin = onTap ? width / 10 : 0;
-      const box = { x: margin, y: (top * height) / 20, height: (rows * height) / 20 };
-      return { ...box, width: width - 2 * margin, color, text, onTap };
-    };
-    const frame = [
-      row(0, 2, 0xb3261e, "NOT ANDROID"),
-      row(2, 1, 0x30343b, `droidkiln stand-in, API ${this.system.api}, ${this.system.locale}`),
-      row(19, 1, 0x30343b, this.lastInput),
+    const { system, toast } = this;
+    const page = toViews(activeWindow(system).root);
+    if (this.showsSurface) return page;
+    const at = gridOf(this.size);
+    return [
+      ...page,
+      ...toViews(statusBar(system).root),
+      ...(toast ? [{ ...at(17.5, 1, 0.3), color: 0x30343b, text: toast }] : []),
+      { ...at(19, 1, 0), color: 0x30343b, text: this.lastInput },
     ];
-    const page = (color: number, title: string) => [row(3, 16, color), row(3.5, 1.5, color, title)];
-    if (!this.system.services.has("window")) return [...frame, ...page(0x101418, "Starting")];
-    if (this.dialog) {
-      const title = this.dialog === "anr" ? "System UI isn't responding" : "Power menu";
-      const close = () => this.change({ dialog: undefined });
-      return [...frame, ...page(0x4a4458, title), row(12, 2, 0x6750a4, "Close", close)];
-    }
-    if (this.keyguard) return [...frame, ...page(0x101418, "Swipe to unlock")];
-    const app = this.tasks.at(-1);
-    if (app) {
-      return [
-        ...frame,
-        ...page(0x1b4d3e, app.package),
-        row(6, 2, 0x0f2e25, this.typed || "Type here", () => undefined),
-        row(9, 2, 0x2e8b57, `Taps: ${this.taps}`, () => this.taps++),
-      ];
-    }
-    if (this.top === RESOLVER) return [...frame, ...page(0x30343b, "Select a Home app")];
-    const apps = this.top ? this.system.packages.all.filter(({ launchable }) => launchable) : [];
-    const icons = apps.slice(0, 6).map(({ name, activities: [first = ""] }, index) => {
-      const open = () => this.start({ package: name, class: first });
-      return row(6 + 2 * index, 1.6, 0x3f6fb5, name, open);
-    });
-    return [...frame, ...page(0x1d3557, this.top ? "Home" : "No launcher"), ...icons];
   }
 }

@@ -61,6 +61,12 @@ export class Settings {
     this.pending = { since, timer: setTimeout(() => this.write(), delay) };
   }
 
+  /** What was in memory may not have been written yet. */
+  recall(tables: Tables): void {
+    Object.assign(this.tables, tables);
+    this.write();
+  }
+
   /** What happens to a change that is still in memory when the system server dies. */
   dropPendingWrite(): void {
     clearTimeout(this.pending?.timer);

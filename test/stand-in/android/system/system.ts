@@ -1,11 +1,17 @@
 import { EventEmitter } from "node:events";
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { Automation } from "../automation/automation.ts";
+import { openPage } from "../ui/app.ts";
 import { AdbGate } from "./adb-gate.ts";
+import { AppData } from "./app-data.ts";
 import { draw, turn, turnedSize, type Picture } from "./drawing.ts";
 import { prepareData } from "./files.ts";
 import { Input } from "./input.ts";
 import { Log } from "./log.ts";
 import type { Machine, Size } from "./machine.ts";
+import { type Memory, memoryOf, recall } from "./memory.ts";
+import { Network } from "./network.ts";
+import { Notifications } from "./notifications.ts";
 import { Packages } from "./packages.ts";
 import { Properties } from "./properties.ts";
 import { Screens } from "./screens.ts";
@@ -14,7 +20,7 @@ import { Settings } from "./settings.ts";
 export const faultNames = [
   ...["anr-dialog", "blank-screen", "dead-input", "drops-settings", "exits-at-start"],
   ...["ignores-poweroff", "kernel-panic", "never-boots", "no-data-disk", "no-input-service"],
-  ...["stall", "unauthorized"],
+  ...["stall", "unauthorized", "vega"],
 ];
 
 const SERVICES = [
@@ -29,18 +35,25 @@ const SERVICES = [
     "power",
     "settings",
   ],
-  ...["wifi", "window"],
+  ...["notification", "wifi", "window"],
 ];
 const SERVICE_SPREAD_MS = 500;
 const STALL_AFTER_BOOT_MS = 5000;
 
 /** init and the system server in one: what outlives the framework, and the framework. */
-export class System extends EventEmitter<{ redraw: []; booted: [] }> {
+export class System extends EventEmitter<{ redraw: []; booted: []; sound: [start: number, ms: number] }> {
   readonly properties: Properties;
   readonly packages: Packages;
   readonly api: number;
   readonly log = new Log();
   readonly adb = new AdbGate(this);
+  readonly network = new Network(this);
+  readonly automation = new Automation(this);
+  readonly notifications = new Notifications();
+  readonly clipboard = { text: "" };
+  /** The Android commands that are running, by pid. */
+  readonly running = new Map<number, string>();
+  readonly appData: AppData;
   readonly services = new Set<string>();
   readonly faults = new Set<string>();
   settings!: Settings;
@@ -57,9 +70,11 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
     this.properties = new Properties(machine);
     this.api = Number(this.properties.get("ro.build.version.sdk"));
     this.packages = new Packages(machine, this.properties);
+    this.appData = new AppData(machine);
     this.font = readFileSync(machine.path("/system/fonts/console.psf"));
     this.properties.on("set", (name, value) => this.onProperty(name, value));
     this.loadFramework();
+    this.setMaxListeners(0).on("redraw", () => this.screens.onRedraw());
   }
 
   get debuggable(): boolean {
@@ -78,6 +93,16 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
     this.startFramework();
   }
 
+  /** In place of `boot`, for a machine whose memory was saved. Nothing starts anew but adbd. */
+  wake(memory: Memory): void {
+    recall(this, memory);
+    for (const fault of this.machine.faults) this.addFault(fault);
+    this.linkTimeZone();
+    this.adb.restart();
+    this.timers.push(setInterval(() => this.sleepWhenIdle(), 1000));
+    this.emit("redraw");
+  }
+
   async halt(): Promise<void> {
     this.stopFramework();
     await this.adb.stop();
@@ -91,6 +116,11 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
     const { scene, rotation } = this.screens;
     if (!size) return draw(scene, scene, this.font, order);
     return turn(draw(scene, turnedSize(size, rotation), this.font, order), rotation);
+  }
+
+  /** What a snapshot keeps of screens, apps and services, as plain data. */
+  memory(): Memory {
+    return memoryOf(this);
   }
 
   hasTimeZone(zone: string): boolean {
@@ -131,9 +161,16 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
           if (service === "window") this.emit("redraw");
         });
       }
+      if (this.faults.has("vega")) this.showTvApp();
       this.emit("booted");
     });
     this.timers.push(setInterval(() => this.sleepWhenIdle(), 1000));
+  }
+
+  private showTvApp(): void {
+    const app = this.screens.start({ package: "com.example.tv", class: "com.example.tv.Main" });
+    if (app) openPage(app, "tv");
+    this.screens.change({ keyguard: false });
   }
 
   private stopFramework(): void {
@@ -141,6 +178,8 @@ export class System extends EventEmitter<{ redraw: []; booted: [] }> {
     this.settings.dropPendingWrite();
     this.packages.dropPendingWrite();
     this.services.clear();
+    this.automation.killAll();
+    this.notifications.posted = [];
     this.properties.set("init.svc.zygote", "stopped");
     this.emit("redraw");
   }

@@ -4,39 +4,18 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { fit, toPng } from "../../android/system/drawing.ts";
 import type { Point } from "../../android/system/input.ts";
-import { linuxKeys } from "../../android/system/keys.ts";
-import type { Size } from "../../android/system/machine.ts";
 import type { Emulator } from "./emulator.ts";
+import { type KeyboardEvent, sendKey } from "./grpc-keys.ts";
+import { failure, getScreenshot, type ImageFormat, streamAudio, streamScreenshot } from "./grpc-media.ts";
 import { buildId, emulatorFolder, emulatorHome, fatal, log, version } from "./host.ts";
 import type { Options } from "./options.ts";
 
-const FORMAT = { png: 0, rgba: 1 };
-const [EVDEV, KEY_UP, SHUTDOWN] = [1, 1, 5];
-/** The W3C names that the emulator knows, as Android's keys. */
-const NAMED_KEYS: Record<string, string> = {
-  ...{ GoBack: "BACK", GoHome: "HOME", AppSwitch: "APP_SWITCH", Power: "POWER", Escape: "ESCAPE" },
-  ...{ Enter: "ENTER", Backspace: "DEL", Tab: "TAB", ArrowUp: "DPAD_UP", ArrowDown: "DPAD_DOWN" },
-  ...{ ArrowLeft: "DPAD_LEFT", ArrowRight: "DPAD_RIGHT" },
-  ...{ AudioVolumeUp: "VOLUME_UP", AudioVolumeDown: "VOLUME_DOWN" },
-};
+const SHUTDOWN = 5;
+const isVega = process.env.ANDROID_STANDIN_FAULT?.split(",").includes("vega") ?? false;
 
-interface KeyboardEvent {
-  codeType: number;
-  eventType: number;
-  keyCode: number;
-  key: string;
-  text: string;
-}
-
-const failure = (code: grpc.status, details: string) => Object.assign(new Error(details), { code });
-
-function withoutAlpha(rgba: Buffer): Buffer {
-  const rgb = Buffer.alloc((rgba.length / 4) * 3 + 1);
-  for (let at = 0; at < rgba.length / 4; at++) rgb.writeInt32LE(rgba.readInt32LE(4 * at), 3 * at);
-  return rgb.subarray(0, -1);
-}
+let started: Promise<number> | undefined;
+let start: (() => Promise<number>) | undefined;
 
 /** EmulatorService.cpp. */
 const methodsOf = (emulator: Emulator): Record<string, (request: never) => object | void> => ({
@@ -44,44 +23,27 @@ const methodsOf = (emulator: Emulator): Record<string, (request: never) => objec
     version: `${version} (${buildId})`,
     uptime: Math.round(process.uptime() * 1000),
     booted: emulator.system?.properties.get("sys.boot_completed") === "1",
+    hardwareConfig: {
+      entry: Object.entries(emulator.avd.hardware).map(([key, value]) => ({ key, value })),
+    },
   }),
-  getScreenshot({ format, ...box }: Size & { format: number }) {
-    const { system, avd } = emulator;
-    if (!system)
-      throw failure(grpc.status.FAILED_PRECONDITION, "The guest has not posted a frame yet.");
-    const scale = box.width && box.height ? Math.min(1, fit(avd.display, box).scale) : 1;
-    const size = {
-      width: Math.round(avd.display.width * scale),
-      height: Math.round(avd.display.height * scale),
-    };
-    const picture = system.picture(size);
-    const { pixels } = picture;
-    const image =
-      format === FORMAT.png
-        ? toPng(picture)
-        : format === FORMAT.rgba
-          ? pixels
-          : withoutAlpha(pixels);
-    return { format: { format, ...size }, image, timestampUs: Date.now() * 1000 };
-  },
-  sendTouch({ touches: [first] }: { touches: (Point & { pressure: number })[] }) {
-    if (first) emulator.point(first.pressure > 0, first, emulator.avd.display);
+  getScreenshot: (request: ImageFormat) => getScreenshot(emulator, request),
+  sendKey: (event: KeyboardEvent) => sendKey(emulator, event),
+  sendTouch({ touches: [first, second] }: { touches: (Point & { pressure: number })[] }) {
+    if (second) throw failure(grpc.status.UNIMPLEMENTED, "stand-in: a second finger is not imitated");
+    if (first && !isVega) emulator.point(first.pressure > 0, first, emulator.avd.display);
   },
   sendMouse({ buttons, ...point }: Point & { buttons: number }) {
-    emulator.point(Boolean(buttons & 1), point, emulator.avd.display);
+    if (!isVega) emulator.point(Boolean(buttons & 1), point, emulator.avd.display);
+  },
+  getClipboard: () => ({ text: emulator.system?.clipboard.text }),
+  setClipboard({ text }: { text: string }) {
+    if (emulator.system) emulator.system.clipboard.text = text;
   },
   setVmState({ state }: { state: number }) {
     if (state !== SHUTDOWN)
       throw failure(grpc.status.UNIMPLEMENTED, "stand-in: only SHUTDOWN is imitated");
     setTimeout(() => emulator.quit(), 20);
-  },
-  sendKey({ codeType, eventType, keyCode, key, text }: KeyboardEvent) {
-    if (keyCode && codeType !== EVDEV)
-      throw failure(grpc.status.UNIMPLEMENTED, "stand-in: only Evdev codes are imitated");
-    const name = keyCode ? linuxKeys.get(keyCode) : NAMED_KEYS[key];
-    if (eventType !== KEY_UP && name) emulator.press(name);
-    else if (eventType !== KEY_UP && key.length === 1) emulator.type(key);
-    emulator.type(text);
   },
 });
 
@@ -97,43 +59,77 @@ function advertise(values: Record<string, string | number | undefined>): void {
   log("INFO", `Advertising in: ${file}`);
 }
 
+/** Starts the service, but for Vega, where it is reported to be off until the console asks for it. */
+export async function serveGrpc(emulator: Emulator, options: Options, ports: number[]): Promise<void> {
+  start = () => (started ??= listen(emulator.setMaxListeners(0), options, ports));
+  if (!isVega) return void (await start());
+  // Vega has no logcat to read, so its keys show in the emulator's output.
+  emulator.once("redraw", function follow() {
+    if (!emulator.system) return void emulator.once("redraw", follow);
+    emulator.system.log.on("entry", ({ tag, message }) => tag === "StandInKeys" && log("INFO", message));
+  });
+}
+
+/**
+ * The console's `grpc PORT` and `avd grpc` (console.cpp). start_grpc in qemu-grpc-agent-impl.cpp
+ * pays no heed to the port that is asked for.
+ */
+export async function answerConsole(command: string, argument = ""): Promise<string> {
+  if (command === "avd") return started ? `${await started}\nOK\r\n` : "KO: No active gRPC service\n";
+  const port = parseInt(argument);
+  if (!(port >= 0 && port < 2 ** 16)) return 'KO: Usage: "grpc <port>"\n';
+  if (!start) return "KO: stand-in: starting gRPC after -ports is not imitated\n";
+  const active = await start();
+  const outcome =
+    port !== 0 && active !== port
+      ? `Port has already been activated at port: ${active}\n`
+      : `gRPC endpoint available at port ${active}\r\n`;
+  return `OK: { "port": "${active}" }\nOK: ${outcome}OK\r\n`;
+}
+
 /** qemu_setup_grpc. Where the real one would listen on every interface, this keeps to loopback. */
-export async function serveGrpc(
-  emulator: Emulator,
-  options: Options,
-  ports: number[],
-): Promise<void> {
+async function listen(emulator: Emulator, options: Options, ports: number[]): Promise<number> {
   const [consolePort = 0, adbPort] = ports;
   const asked = options.get("grpc");
   const token =
     !asked || options.has("grpc-use-token") ? randomBytes(64).toString("base64") : undefined;
   const guarded = token !== undefined || options.has("grpc-use-jwt");
-  const handlers = Object.entries(methodsOf(emulator)).map(([name, method]) => {
+  const refusal = (metadata: grpc.Metadata) => {
+    const [header] = metadata.get("authorization");
+    if (!guarded || (token && header === `Bearer ${token}`)) return undefined;
+    const missing = "Missing the 'authorization' header with security credentials.";
+    const invalid = `The token \`${String(header)}\` is invalid`;
+    return failure(grpc.status.UNAUTHENTICATED, header ? invalid : missing);
+  };
+  const unary = Object.entries(methodsOf(emulator)).map(([name, method]) => {
     const handle: grpc.handleUnaryCall<never, object> = ({ metadata, request }, reply) => {
-      const [header] = metadata.get("authorization");
+      const refused = refusal(metadata);
+      if (refused) return reply(refused);
       try {
-        if (guarded && (!token || header !== `Bearer ${token}`)) {
-          const missing = "Missing the 'authorization' header with security credentials.";
-          throw failure(
-            grpc.status.UNAUTHENTICATED,
-            header ? `The token \`${String(header)}\` is invalid` : missing,
-          );
-        }
         reply(null, method(request) ?? {});
       } catch (error) {
         reply(error as grpc.ServiceError);
       }
     };
-    return [name, handle];
+    return [name, handle] as const;
+  });
+  const streams = Object.entries({ streamAudio, streamScreenshot }).map(([name, method]) => {
+    const handle: grpc.handleServerStreamingCall<never, object> = (call) => {
+      const refused = refusal(call.metadata);
+      if (refused) call.emit("error", refused);
+      else method(emulator, call);
+    };
+    return [name, handle] as const;
   });
   const definitions = loadSync(join(emulatorFolder, "lib/emulator_controller.proto"), {
     defaults: true,
+    longs: Number,
   });
   const service = definitions[
     "android.emulation.control.EmulatorController"
   ] as grpc.ServiceDefinition;
-  const server = new grpc.Server();
-  server.addService(service, Object.fromEntries(handlers));
+  const server = new grpc.Server({ "grpc.max_send_message_length": -1 });
+  server.addService(service, { ...Object.fromEntries(unary), ...Object.fromEntries(streams) });
   const bind = promisify(server.bindAsync.bind(server));
   const first = asked ? Number(asked) : consolePort + 3000;
   for (let port = first; port < first + (asked ? 1 : 1000); port++) {
@@ -146,7 +142,7 @@ export async function serveGrpc(
       `Started GRPC server at 127.0.0.1:${bound}, security: ${guarded ? "Local, auth: +token" : "Insecure, auth: none"}`,
     );
     const { avd } = emulator;
-    return advertise({
+    advertise({
       "emulator.build": buildId,
       "avd.id": avd.name,
       "emulator.version": version,
@@ -159,6 +155,7 @@ export async function serveGrpc(
       "launcher.dir": emulatorFolder,
       "grpc.port": bound,
     });
+    return bound;
   }
-  fatal("Failed to start grpc service, even though it was explicitly requested.");
+  return fatal("Failed to start grpc service, even though it was explicitly requested.");
 }
