@@ -110,7 +110,11 @@ function zip(files: [name: string, data: Buffer][], block: Buffer): Buffer {
     offset += 4 + common.length + name.length + data.length;
   }
   const listing = Buffer.concat(directory);
-  const end = [u32(0x06054b50), u16(0, 0, files.length, files.length), u32(listing.length, offset + block.length)];
+  const end = [
+    u32(0x06054b50),
+    u16(0, 0, files.length, files.length),
+    u32(listing.length, offset + block.length),
+  ];
   return Buffer.concat([...entries, block, listing, ...end, u16(0)]);
 }
 
@@ -126,7 +130,10 @@ export function makeApk(options: ApkOptions): Buffer {
     ["category", { name: "android.intent.category.BROWSABLE" }],
     ["data", { scheme }],
   ];
-  const runner: Element = ["instrumentation", { name: "androidx.test.runner.AndroidJUnitRunner", targetPackage }];
+  const runner: Element = [
+    "instrumentation",
+    { name: "androidx.test.runner.AndroidJUnitRunner", targetPackage },
+  ];
   const launcher: Element = [
     "activity",
     { name: ".MainActivity", exported: true },
@@ -147,9 +154,12 @@ export function makeApk(options: ApkOptions): Buffer {
     ["application", { testOnly: options.testOnly }, ...(split || targetPackage ? [] : [launcher])],
   ]);
   const noise = createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16));
-  return zip([
-    ["AndroidManifest.xml", manifest],
-    ...abis.map((abi): [string, Buffer] => [`lib/${abi}/libnative.so`, Buffer.from(abi)]),
-    ["assets/padding", noise.update(Buffer.alloc(padding))],
-  ], options.unsigned ? Buffer.alloc(0) : signingBlock());
+  return zip(
+    [
+      ["AndroidManifest.xml", manifest],
+      ...abis.map((abi): [string, Buffer] => [`lib/${abi}/libnative.so`, Buffer.from(abi)]),
+      ["assets/padding", noise.update(Buffer.alloc(padding))],
+    ],
+    options.unsigned ? Buffer.alloc(0) : signingBlock(),
+  );
 }

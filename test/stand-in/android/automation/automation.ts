@@ -55,7 +55,12 @@ export class Automation {
           this.server.close();
           this.server = undefined;
         }
-        if (finished) this.system.log.write("I", "ActivityManager", `Force stopping ${packages[0]} appid=10100 user=0: finished inst`);
+        if (finished)
+          this.system.log.write(
+            "I",
+            "ActivityManager",
+            `Force stopping ${packages[0]} appid=10100 user=0: finished inst`,
+          );
         settle(finished);
       },
     };
@@ -79,7 +84,10 @@ export class Automation {
 
   resumeServer(memory: ServerMemory): void {
     const test = `${SERVER_PACKAGE}.test`;
-    const run = this.begin([SERVER_PACKAGE, test], `${test}/androidx.test.runner.AndroidJUnitRunner`);
+    const run = this.begin(
+      [SERVER_PACKAGE, test],
+      `${test}/androidx.test.runner.AndroidJUnitRunner`,
+    );
     if (memory.connected) this.connect(run);
     void this.startServer(run, memory);
   }

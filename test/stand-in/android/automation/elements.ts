@@ -32,7 +32,10 @@ async function everything(server: AppiumServer): Promise<(Found & { name: string
 }
 
 const missing = () =>
-  new Failure("no such element", "An element could not be located on the page using the given search parameters");
+  new Failure(
+    "no such element",
+    "An element could not be located on the page using the given search parameters",
+  );
 
 async function byId(server: AppiumServer, id: string): Promise<Widget> {
   const found = (await everything(server)).find((candidate) => candidate.id === id);
@@ -88,8 +91,10 @@ export const elementRoutes: Routes = {
     return reference(first);
   },
   "POST ~/elements": async (query: Query, server) => (await search(query, server)).map(reference),
-  "POST ~/keys": async (keys: Keys, server) => sendKeys((await focused(server)).widget, keys, server),
-  "POST ~/element/:id/value": async (keys: Keys, server, id) => sendKeys(await byId(server, id), keys, server),
+  "POST ~/keys": async (keys: Keys, server) =>
+    sendKeys((await focused(server)).widget, keys, server),
+  "POST ~/element/:id/value": async (keys: Keys, server, id) =>
+    sendKeys(await byId(server, id), keys, server),
   "POST ~/element/:id/clear": async (_, server, id) =>
     sendKeys(await byId(server, id), { text: "", replace: true }, server),
   "GET ~/element/:id/text": async (_, server, id) => textOf(await byId(server, id)),

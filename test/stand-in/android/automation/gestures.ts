@@ -57,7 +57,10 @@ export const gestureRoutes: Routes = {
     await press(body, server);
     await press(body, server);
   },
-  async "POST ~/appium/gestures/drag"(body: { start?: Point; end?: Point; speed?: number }, server) {
+  async "POST ~/appium/gestures/drag"(
+    body: { start?: Point; end?: Point; speed?: number },
+    server,
+  ) {
     const { input, system } = server;
     const [from, to] = [required(body.start, "start"), required(body.end, "end")];
     const speed = body.speed ?? (DRAG_SPEED * system.screens.density) / 160;

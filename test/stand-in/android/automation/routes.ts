@@ -88,10 +88,14 @@ export const routes: Routes = {
   "GET ~/rotation": (_, { system }) => ({ x: 0, y: 0, z: system.screens.rotation * 90 }),
   "POST ~/back": (_, server) => pressKey({ keycode: 4 }, server),
   "POST ~/appium/device/press_keycode": (body: KeyBody, server) => pressKey(body, server),
-  "POST ~/appium/device/long_press_keycode": (body: KeyBody, server) => pressKey(body, server, true),
+  "POST ~/appium/device/long_press_keycode": (body: KeyBody, server) =>
+    pressKey(body, server, true),
   "POST ~/appium/device/set_clipboard"(body: { content?: string; contentType?: string }, server) {
     checkPlainText(body.contentType);
-    server.system.clipboard.text = Buffer.from(required(body.content, "content"), "base64").toString();
+    server.system.clipboard.text = Buffer.from(
+      required(body.content, "content"),
+      "base64",
+    ).toString();
   },
   "POST ~/appium/device/get_clipboard"({ contentType }: { contentType?: string }, { system }) {
     checkPlainText(contentType);

@@ -49,7 +49,9 @@ export class AppiumServer {
     http.timeout = KEEP_ALIVE_MS;
     this.closers = [
       system.network.listen(PORT.http, (socket) => http.emit("connection", socket)),
-      system.network.listen(PORT.mjpeg, (socket) => socket.resume().end("HTTP/1.0 501 Not imitated\r\n\r\n")),
+      system.network.listen(PORT.mjpeg, (socket) =>
+        socket.resume().end("HTTP/1.0 501 Not imitated\r\n\r\n"),
+      ),
     ];
   }
 
@@ -74,7 +76,7 @@ export class AppiumServer {
 
   async activeWindow(): Promise<Window> {
     await this.waitForIdle();
-    for (const deadline = Date.now() + ROOT_TIMEOUT_MS; Date.now() < deadline; ) {
+    for (const deadline = Date.now() + ROOT_TIMEOUT_MS; Date.now() < deadline;) {
       const window = this.connected && this.system.automation.root();
       if (window) return window;
       await sleep(ROOT_INTERVAL_MS);
@@ -88,7 +90,10 @@ export class AppiumServer {
   /** Injected events go through the same connection. */
   get input(): System["input"] {
     if (this.connected) return this.system.input;
-    throw new Failure("invalid element state", "Unable to inject the event: android.os.DeadObjectException");
+    throw new Failure(
+      "invalid element state",
+      "Unable to inject the event: android.os.DeadObjectException",
+    );
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -99,23 +104,35 @@ export class AppiumServer {
     const [, session, rest] = /^\/session\/([^/]+)(.*)$/.exec(url) ?? [];
     const id = /^\/element\/([^/]+)\//.exec(rest ?? "")?.[1] ?? "";
     const name = `${request.method} ${session ? `~${id ? rest?.replace(id, ":id") : rest}` : url}`;
-    this.system.log.write("I", "appium", `channel read: ${request.method} ${url}`, "main", this.run.pid);
+    this.system.log.write(
+      "I",
+      "appium",
+      `channel read: ${request.method} ${url}`,
+      "main",
+      this.run.pid,
+    );
     let value: unknown;
     try {
       const route = allRoutes[name];
       if (!route && NOT_IMITATED.test(name)) throw lacking(name);
       if (!route) throw new Failure("unknown command", "The requested resource could not be found");
       if (session && session !== this.session) {
-        throw new Failure("invalid session id", `The session identified by ${session} is not known`);
+        throw new Failure(
+          "invalid session id",
+          `The session identified by ${session} is not known`,
+        );
       }
       value = (await route(JSON.parse(bytes.toString() || "{}") as never, this, id)) ?? null;
     } catch (thrown) {
       const kind = thrown instanceof SyntaxError ? "invalid argument" : "unknown error";
-      const { error, message, status } = thrown instanceof Failure ? thrown : new Failure(kind, String(thrown));
+      const { error, message, status } =
+        thrown instanceof Failure ? thrown : new Failure(kind, String(thrown));
       response.statusCode = status;
       value = { error, message, stacktrace: message };
     }
     const sessionId = session ?? (name === "POST /session" ? this.session : "None");
-    response.setHeader("Content-Type", "application/json").end(JSON.stringify({ sessionId, value }));
+    response
+      .setHeader("Content-Type", "application/json")
+      .end(JSON.stringify({ sessionId, value }));
   }
 }

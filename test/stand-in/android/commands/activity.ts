@@ -3,7 +3,13 @@ import type { System } from "../system/system.ts";
 import { openPage } from "../ui/app.ts";
 import { pages } from "../ui/pages.ts";
 import { type Command, Exit, withVerbs } from "./call.ts";
-import { activityNamed, describeIntent, type Intent, parseIntent, resolveIntent } from "./intent.ts";
+import {
+  activityNamed,
+  describeIntent,
+  type Intent,
+  parseIntent,
+  resolveIntent,
+} from "./intent.ts";
 
 /** Logs an intent as its receiver would see it, and returns its data and extras. */
 function deliver(verb: string, intent: Intent, { log }: System): string[] {
@@ -52,7 +58,10 @@ const start: Command = ({ args, print }, system) => {
   }
   if (!intent.options.has("-W")) return;
   const name = `Activity: ${shortName(activity)}`;
-  const middle = system.api >= 29 ? [`LaunchState: ${wasRunning ? "HOT" : "COLD"}`, name] : [name, "ThisTime: 0"];
+  const middle =
+    system.api >= 29
+      ? [`LaunchState: ${wasRunning ? "HOT" : "COLD"}`, name]
+      : [name, "ThisTime: 0"];
   print("Status: ok", ...middle, "TotalTime: 0", "WaitTime: 0", "Complete");
 };
 

@@ -5,7 +5,8 @@ import { type Command, Exit, notImitated, Thrown, withVerbs } from "./call.ts";
 export const alarm = withVerbs({
   "set-time"({ args }, { machine }) {
     const time = args.required();
-    if (!/^\d+$/.test(time)) throw new Thrown(`For input string: "${time}"`, "NumberFormatException");
+    if (!/^\d+$/.test(time))
+      throw new Thrown(`For input string: "${time}"`, "NumberFormatException");
     machine.setTime?.(Number(time));
   },
   "set-timezone"({ args }, system) {

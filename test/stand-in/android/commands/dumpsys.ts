@@ -33,7 +33,9 @@ const window: Dump = (system, section) => {
       "  Display: mDisplayId=0",
       `    init=${physical} ${screens.physicalDensity}dpi cur=${current} app=${current}`,
       ...(api >= 29 ? focusLines(system) : []),
-      ...(api >= 30 ? ["  DisplayRotation", `    mRotation=${screens.rotation} mDeferredRotationPauseCount=0`] : []),
+      ...(api >= 30
+        ? ["  DisplayRotation", `    mRotation=${screens.rotation} mDeferredRotationPauseCount=0`]
+        : []),
     ],
     windows: [
       "WINDOW MANAGER WINDOWS (dumpsys window windows)",
@@ -93,7 +95,8 @@ const power: Dump = ({ screens: { awake }, settings }) => {
 const activity: Dump = (system, section = "activities") => {
   if (section === "processes") {
     const runs = [...system.automation.runs].map(
-      ({ component }, index) => `    Instrumentation #${index}: ActiveInstrumentation{6f0c2d1 {${component}} 1 procs}`,
+      ({ component }, index) =>
+        `    Instrumentation #${index}: ActiveInstrumentation{6f0c2d1 {${component}} 1 procs}`,
     );
     const title = "ACTIVITY MANAGER RUNNING PROCESSES (dumpsys activity processes)";
     return [title, ...(runs.length > 0 ? ["  Active instrumentation:", ...runs] : [])];
@@ -120,7 +123,15 @@ const mount: Dump = ({ api }) => [
   "    type=EMULATED diskId=null partGuid=null mountFlags=PRIMARY|VISIBLE mountUserId=0 state=MOUNTED ",
 ];
 
-const dumps: Record<string, Dump> = { activity, input, mount, notification: dumpNotifications, package: dumpPackage, power, window };
+const dumps: Record<string, Dump> = {
+  activity,
+  input,
+  mount,
+  notification: dumpNotifications,
+  package: dumpPackage,
+  power,
+  window,
+};
 
 /** frameworks/native/cmds/dumpsys, for which a missing service is no failure. */
 export const dumpsys: Command = ({ args, print }, system) => {

@@ -11,6 +11,7 @@ import { notification } from "./notification.ts";
 import { packageManager } from "./package.ts";
 import { pidof } from "./pidof.ts";
 import { screencap } from "./screencap.ts";
+import { screenrecord } from "./screenrecord.ts";
 import { settings } from "./settings.ts";
 import { uiautomator } from "./uiautomator.ts";
 import { window } from "./window.ts";
@@ -81,6 +82,7 @@ export const commands: Record<string, Command> = {
   // There are no labels to restore.
   restorecon: () => undefined,
   screencap,
+  screenrecord,
   service,
   setprop,
   settings: toService("settings"),

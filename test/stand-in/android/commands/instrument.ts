@@ -40,7 +40,8 @@ export const instrument: Command = async ({ args, print, closed }, system) => {
   }
   const named = args.required();
   const test = packages.find(activityNamed(named).package);
-  if (!named.includes("/") && !test?.instrumentation) throw new Thrown(`No instrumentation found for: ${named}`);
+  if (!named.includes("/") && !test?.instrumentation)
+    throw new Thrown(`No instrumentation found for: ${named}`);
   const component = named.includes("/") ? named : `${named}/${test?.instrumentation?.name}`;
   const refuse = (why: string) => {
     print(
@@ -58,7 +59,11 @@ export const instrument: Command = async ({ args, print, closed }, system) => {
   if (!target) throw refuse(`Unable to find instrumentation target package: ${targetPackage}`);
 
   // startInstrumentation force-stops the target, and so ends an earlier run.
-  log.write("I", "ActivityManager", `Force stopping ${targetPackage} appid=10100 user=0: start instr`);
+  log.write(
+    "I",
+    "ActivityManager",
+    `Force stopping ${targetPackage} appid=10100 user=0: start instr`,
+  );
   screens.stop(targetPackage);
   const run = automation.begin([targetPackage, test.name], component);
   if (targetPackage === SERVER_PACKAGE && !(target.hasCode && test.hasCode)) run.end(false);
@@ -67,13 +72,15 @@ export const instrument: Command = async ({ args, print, closed }, system) => {
     if (failure) {
       log.write("E", "TestRunner", failure, "main", run.pid);
       run.end(true);
-      if (flags.has("-w")) print("There was 1 failure:", failure, "", "FAILURES!!!", "Tests run: 1,  Failures: 1");
+      if (flags.has("-w"))
+        print("There was 1 failure:", failure, "", "FAILURES!!!", "Tests run: 1,  Failures: 1");
       return;
     }
   }
   const finished = await Promise.race([run.ended, closed.then(() => undefined)]);
   // UiAutomationManager drops the connection when its owner, this process, dies. The test lives on.
   automation.disconnect(run);
-  if (finished) print("", "OK (1 test)", "", ...(flags.has("-r") ? ["INSTRUMENTATION_CODE: -1"] : []));
+  if (finished)
+    print("", "OK (1 test)", "", ...(flags.has("-r") ? ["INSTRUMENTATION_CODE: -1"] : []));
   else print("INSTRUMENTATION_RESULT: shortMsg=Process crashed.", "INSTRUMENTATION_CODE: 0");
 };

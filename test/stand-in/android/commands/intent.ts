@@ -30,7 +30,8 @@ function extraValue(option: string, value: string): string | number | boolean {
   }
   if (!/^--e[ilf]$/.test(option)) return value;
   const number = Number(value);
-  const whole = /^-?(\d+|0x[\da-f]+)$/i.test(value) && (option === "--el" || number === (number | 0));
+  const whole =
+    /^-?(\d+|0x[\da-f]+)$/i.test(value) && (option === "--el" || number === (number | 0));
   if (option === "--ef" ? Number.isFinite(number) : whole) return number;
   throw new Thrown(`For input string: "${value}"`, "NumberFormatException");
 }
@@ -49,7 +50,16 @@ export function parseIntent(args: Arguments, flags: string[] = []): Intent {
   const [action, category, data, name, component] = ["-a", "-c", "-d", "-p", "-n"].map((option) =>
     options.get(option),
   );
-  const intent = { action, category, data, package: name, component, type: options.get("-t"), extras, options };
+  const intent = {
+    action,
+    category,
+    data,
+    package: name,
+    component,
+    type: options.get("-t"),
+    extras,
+    options,
+  };
   if (component?.includes("/") === false) throw new Thrown(`Bad component name: ${component}`);
   const last = args.next();
   if (last === undefined) {
@@ -67,7 +77,13 @@ export function parseIntent(args: Arguments, flags: string[] = []): Intent {
 
 export function describeIntent(intent: Intent, flags?: string): string {
   const { action, category, data, component } = intent;
-  const parts = { act: action, cat: category && `[${category}]`, dat: data, typ: intent.type, flg: flags };
+  const parts = {
+    act: action,
+    cat: category && `[${category}]`,
+    dat: data,
+    typ: intent.type,
+    flg: flags,
+  };
   const shown = Object.entries({ ...parts, pkg: intent.package, cmp: component });
   return `Intent { ${shown.flatMap(([key, value]) => (value ? `${key}=${value}` : [])).join(" ")}${intent.extras.size > 0 ? " (has extras)" : ""} }`;
 }
@@ -86,7 +102,8 @@ export function resolveIntent(intent: Intent, { packages }: System): Activity | 
   if (intent.category === HOME) return packages.home;
   if (intent.data !== undefined) {
     const scheme = intent.data.split(":")[0] ?? "";
-    const opens = ({ name, schemes }: Package) => schemes.includes(scheme) && (intent.package ?? name) === name;
+    const opens = ({ name, schemes }: Package) =>
+      schemes.includes(scheme) && (intent.package ?? name) === name;
     const viewer = (intent.action ?? VIEW) === VIEW ? packages.all.findLast(opens) : undefined;
     return viewer && { package: viewer.name, class: viewer.activities[0] ?? "" };
   }

@@ -10,7 +10,8 @@ const LONG_OPTIONS: Record<string, string> = { pid: "pid", regex: "e", "max-coun
 const stamp = ({ time }: LogEntry) => new Date(time).toISOString().slice(5, 23).replace("T", " ");
 const pid = (entry: LogEntry) => String(entry.pid).padStart(5);
 const brief = (e: LogEntry) => `${e.priority}/${e.tag.padEnd(8)}(${pid(e)}): ${e.message}`;
-const threaded = (e: LogEntry) => `${pid(e)} ${pid(e)} ${e.priority} ${e.tag.padEnd(8)}: ${e.message}`;
+const threaded = (e: LogEntry) =>
+  `${pid(e)} ${pid(e)} ${e.priority} ${e.tag.padEnd(8)}: ${e.message}`;
 
 /** liblog's logprint.c. Times are in UTC. */
 const formats: Record<string, (entry: LogEntry) => string> = {
@@ -57,7 +58,10 @@ function parse(words: string[]): { options: Map<string, string[]>; filters: stri
       const valued = "tTGvbem".includes(letter);
       const value = valued ? word.slice(at + 1) || words.shift() : "";
       if (value === undefined) throw new Exit(1, `Option -${letter} needs an argument`);
-      options.set(letter, [...(options.get(letter) ?? []), ...(letter === "e" ? [value] : value.split(","))]);
+      options.set(letter, [
+        ...(options.get(letter) ?? []),
+        ...(letter === "e" ? [value] : value.split(",")),
+      ]);
       if (valued) break;
     }
   }
@@ -103,7 +107,8 @@ export const logcat: Command = async ({ args, print, closed }, system) => {
   let left = Number(options.get("m")?.[0] ?? Infinity);
   let finish = (): void => undefined;
   const finished = new Promise<void>((resolve) => (finish = resolve));
-  const isRead = (entry: LogEntry) => buffers.includes(entry.buffer) && (!onlyPid || entry.pid === onlyPid);
+  const isRead = (entry: LogEntry) =>
+    buffers.includes(entry.buffer) && (!onlyPid || entry.pid === onlyPid);
   const begun = new Set<string>();
   const show = (entry: LogEntry) => {
     if (!isRead(entry) || left <= 0) return;

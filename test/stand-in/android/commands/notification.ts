@@ -13,9 +13,12 @@ const keyOf = (posted: Notification) =>
 
 const verbs = withVerbs({
   post({ args, print }, { notifications }) {
-    const options = args.options(["-v"], ["-t", "--title", "-S"], (option) => notImitated(`post ${option}`));
+    const options = args.options(["-v"], ["-t", "--title", "-S"], (option) =>
+      notImitated(`post ${option}`),
+    );
     const [tag, text] = args.rest;
-    if (tag === undefined || text === undefined) return print("usage: cmd notification post [flags] <tag> <text>");
+    if (tag === undefined || text === undefined)
+      return print("usage: cmd notification post [flags] <tag> <text>");
     const title = options.get("-t") ?? options.get("--title");
     notifications.post({ package: SHELL_PACKAGE, id: SHELL_ID, tag, title, text });
     print("posting:", `  ${DESCRIPTION}`);

@@ -43,7 +43,8 @@ async function commit(call: Call, system: System, session: Session): Promise<voi
   try {
     const added = await system.packages.commit(session);
     const { name } = added;
-    if (session.flags.has("-g")) system.appData.update(name, { granted: runtimePermissions(added, system) });
+    if (session.flags.has("-g"))
+      system.appData.update(name, { granted: runtimePermissions(added, system) });
     system.log.write("I", "PackageManager", `Installed ${name}`);
     system.screens.stop(name);
     call.print("Success");

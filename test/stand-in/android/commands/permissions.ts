@@ -28,17 +28,24 @@ export const changePermission =
     const { packages, appData, screens, api } = system;
     args.options([], ["--user"]);
     const [name, permission] = args.rest;
-    if (!name || !permission) throw new Exit(1, `Error: no ${name ? "permission" : "package"} specified`);
+    if (!name || !permission)
+      throw new Exit(1, `Error: no ${name ? "permission" : "package"} specified`);
     const found = packages.find(name);
     if (!found) throw new Thrown(`Unknown package: ${name}`);
     if (!permission.startsWith("android.permission.") || (firstLevel(permission) ?? 0) > api) {
       throw new Thrown(`Unknown permission: ${permission}`);
     }
     if (!found.permissions.includes(permission)) {
-      throw new Thrown(`Package ${name} has not requested permission ${permission}`, "SecurityException");
+      throw new Thrown(
+        `Package ${name} has not requested permission ${permission}`,
+        "SecurityException",
+      );
     }
     if (!firstLevel(permission)) {
-      throw new Thrown(`Permission ${permission} is not a changeable permission type`, "SecurityException");
+      throw new Thrown(
+        `Permission ${permission} is not a changeable permission type`,
+        "SecurityException",
+      );
     }
     const { granted } = appData.of(name);
     const others = granted.filter((held) => held !== permission);
@@ -54,7 +61,9 @@ export function dumpPackage(system: System, name = ""): string[] {
   const { granted } = system.appData.of(name);
   const runtime = runtimePermissions(found, system);
   const section = (indent: string, title: string, lines: string[]) =>
-    lines.length > 0 ? [`${indent}${title} permissions:`, ...lines.map((line) => `${indent}  ${line}`)] : [];
+    lines.length > 0
+      ? [`${indent}${title} permissions:`, ...lines.map((line) => `${indent}  ${line}`)]
+      : [];
   const splits = found.paths.map((path) => path.replace(/^.*\/(split_)?|\.apk$/g, ""));
   return [
     "Packages:",
@@ -76,7 +85,10 @@ export function dumpPackage(system: System, name = ""): string[] {
       "runtime",
       runtime
         .filter((held) => system.api >= 29 || granted.includes(held))
-        .map((held) => `${held}: granted=${granted.includes(held)}${system.api >= 29 ? ", flags=[ USER_SENSITIVE_WHEN_GRANTED|USER_SENSITIVE_WHEN_DENIED]" : ""}`),
+        .map(
+          (held) =>
+            `${held}: granted=${granted.includes(held)}${system.api >= 29 ? ", flags=[ USER_SENSITIVE_WHEN_GRANTED|USER_SENSITIVE_WHEN_DENIED]" : ""}`,
+        ),
     ),
   ];
 }

@@ -9,7 +9,16 @@ import { Arguments, type Call, Exit, notImitated, Thrown } from "./call.ts";
 import { commands } from "./index.ts";
 
 /** The kinds of frame that client.c obeys. */
-const FRAME = { stdout: 1, stderr: 2, exit: 3, readStdin: 4, openStdout: 5, openFile: 6, awaitSignal: 7, file: 9 };
+const FRAME = {
+  stdout: 1,
+  stderr: 2,
+  exit: 3,
+  readStdin: 4,
+  openStdout: 5,
+  openFile: 6,
+  awaitSignal: 7,
+  file: 9,
+};
 
 async function serve(socket: Socket, system: System): Promise<void> {
   const closed = new Promise((resolve) => socket.on("close", resolve).on("end", resolve));

@@ -26,7 +26,8 @@ export const uiautomator: Command = async (call, system) => {
     if (!window) throw new Exit(0, "ERROR: null root node returned by UiTestAutomationBridge.");
     const xml = stockXml(window, screens.rotation);
     // The dumper only logs a file that it cannot write, such as /dev/tty where there is no terminal.
-    if (!(await call.save(file, xml))) log.write("E", "AccessibilityNodeInfoDumper", "failed to dump window to file");
+    if (!(await call.save(file, xml)))
+      log.write("E", "AccessibilityNodeInfoDumper", "failed to dump window to file");
     call.print(`UI hierchary dumped to: ${file}`);
   } finally {
     automation.disconnect(call);

@@ -151,7 +151,10 @@ export class AdbGate {
     }
     if (service === "tcp") {
       const target = this.system.network.adbService(argument);
-      if (!target) return void client.write(encode({ ...packet, command: "CLSE", arg0: 0, arg1: packet.arg0, data: Buffer.alloc(0) }));
+      if (!target)
+        return void client.write(
+          encode({ ...packet, command: "CLSE", arg0: 0, arg1: packet.arg0, data: Buffer.alloc(0) }),
+        );
       return encode({ ...packet, data: Buffer.from(`${target}\0`) });
     }
     if (service === "remount") return exec("remount");

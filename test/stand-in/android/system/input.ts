@@ -68,7 +68,8 @@ export class Input {
     if (!this.accept({ key, device, time: Date.now(), action: "DOWN" })) return;
     this.held.set(key, Date.now());
     log.write("I", "StandInKeys", `down KEYCODE_${key}`, "main");
-    const isHeld = (name: string) => this.held.has(`${name}_LEFT`) || this.held.has(`${name}_RIGHT`);
+    const isHeld = (name: string) =>
+      this.held.has(`${name}_LEFT`) || this.held.has(`${name}_RIGHT`);
     // Generic.kcm falls back from ESCAPE to BACK.
     const meaning = key === "ESCAPE" ? "BACK" : key;
     if (key === "POWER") screens.awake = !screens.awake;
@@ -93,7 +94,12 @@ export class Input {
     const since = this.held.get(key);
     this.held.delete(key);
     if (!since || !this.accept({ key, device, time: Date.now(), action: "UP" })) return;
-    this.system.log.write("I", "StandInKeys", `up KEYCODE_${key} after ${Date.now() - since} ms`, "main");
+    this.system.log.write(
+      "I",
+      "StandInKeys",
+      `up KEYCODE_${key} after ${Date.now() - since} ms`,
+      "main",
+    );
   }
 
   /** It cannot be cancelled, and no button has focus until a navigation key leaves touch mode. */

@@ -24,7 +24,13 @@ export class Log extends EventEmitter<{ entry: [LogEntry] }> {
     this.setMaxListeners(0);
   }
 
-  write(priority: string, tag: string, message: string, buffer = "system", pid = SYSTEM_SERVER_PID): void {
+  write(
+    priority: string,
+    tag: string,
+    message: string,
+    buffer = "system",
+    pid = SYSTEM_SERVER_PID,
+  ): void {
     const entry = { time: Date.now(), pid, buffer, priority, tag, message };
     if (this.entries.push(entry) > MAX_ENTRIES) this.entries.shift();
     this.emit("entry", entry);

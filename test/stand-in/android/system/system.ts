@@ -41,7 +41,11 @@ const SERVICE_SPREAD_MS = 500;
 const STALL_AFTER_BOOT_MS = 5000;
 
 /** init and the system server in one: what outlives the framework, and the framework. */
-export class System extends EventEmitter<{ redraw: []; booted: []; sound: [start: number, ms: number] }> {
+export class System extends EventEmitter<{
+  redraw: [];
+  booted: [];
+  sound: [start: number, ms: number];
+}> {
   readonly properties: Properties;
   readonly packages: Packages;
   readonly api: number;
@@ -116,6 +120,11 @@ export class System extends EventEmitter<{ redraw: []; booted: []; sound: [start
     const { scene, rotation } = this.screens;
     if (!size) return draw(scene, scene, this.font, order);
     return turn(draw(scene, turnedSize(size, rotation), this.font, order), rotation);
+  }
+
+  /** As a virtual display of this size shows it. */
+  upright(size: Size): Picture {
+    return draw(this.screens.scene, size, this.font, "rgba");
   }
 
   /** What a snapshot keeps of screens, apps and services, as plain data. */

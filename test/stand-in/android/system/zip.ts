@@ -22,7 +22,7 @@ export function readZip(file: string, wanted: string): { names: string[]; conten
     const directory = read(tail.readUInt32LE(end + 16), tail.readUInt32LE(end + 12));
     const names = [];
     let content: Buffer | undefined;
-    for (let at = 0; at < directory.length; ) {
+    for (let at = 0; at < directory.length;) {
       const nameEnd = at + CENTRAL_HEADER + directory.readUInt16LE(at + 28);
       const name = directory.toString("latin1", at + CENTRAL_HEADER, nameEnd);
       names.push(name);

@@ -50,7 +50,8 @@ export function openPage(app: App, page: string): void {
 /** Does what has fallen due. */
 export function advance(app: App, system: System): void {
   const now = Date.now();
-  const take = (name: keyof App["due"]) => (app.due[name] ?? Infinity) <= now && delete app.due[name];
+  const take = (name: keyof App["due"]) =>
+    (app.due[name] ?? Infinity) <= now && delete app.due[name];
   if (MOVING_PAGES.includes(app.page)) app.frame++;
   if (take("loaded")) app.status = "Loaded";
   if (take("shift")) app.switches.shifted = true;

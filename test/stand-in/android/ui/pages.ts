@@ -26,7 +26,9 @@ const main: Page = (context) => {
     ...entries.map(([text, onTap], index) =>
       button(at(7.5 + 1.5 * (index >> 1), 1.3, index % 2 ? 0.52 : 0.1, 0.38), text, onTap),
     ),
-    ...app.opened.slice(0, 5).map((line, index) => label(at(15 + 0.8 * index, 0.8), line, "intent")),
+    ...app.opened
+      .slice(0, 5)
+      .map((line, index) => label(at(15 + 0.8 * index, 0.8), line, "intent")),
   ];
 };
 
@@ -44,7 +46,12 @@ const form: Page = ({ app, at }) => {
   const toggle = (box: Box, kind: string, text: string, id: string): Widget => {
     const checked = app.switches[id] ?? false;
     const drawn = `${text} [${checked ? "x" : " "}]`;
-    return { ...button(box, text, () => (app.switches[id] = !checked), id), class: kind, checked, drawn };
+    return {
+      ...button(box, text, () => (app.switches[id] = !checked), id),
+      class: kind,
+      checked,
+      drawn,
+    };
   };
   const row = (top: number, name: string): Widget => ({
     ...at(top, 1.3),
@@ -57,17 +64,30 @@ const form: Page = ({ app, at }) => {
   return [
     field(5.5, "Name", { onEnter: submit }),
     field(7, "Password", { password: true, onEnter: submit }),
-    field(8.5, "Notes", { multiLine: true, hint: undefined, description: "Notes", drawn: app.fields.notes?.value }),
+    field(8.5, "Notes", {
+      multiLine: true,
+      hint: undefined,
+      description: "Notes",
+      drawn: app.fields.notes?.value,
+    }),
     toggle(at(10, 1.3, 0.1, 0.38), "Switch", "Dark mode", "dark"),
     toggle(at(10, 1.3, 0.52, 0.38), "CheckBox", "Remember me", "remember"),
     row(11.5, "Apples"),
     row(13, "Pears"),
-    { ...button(at(14.5, 1.3, 0.1, 0.18), "", say("Icon pressed")), class: "ImageButton", drawn: "*" },
+    {
+      ...button(at(14.5, 1.3, 0.1, 0.18), "", say("Icon pressed")),
+      class: "ImageButton",
+      drawn: "*",
+    },
     {
       ...button(at(14.5, 1.3, 0.3, 0.18), "", say("Shared")),
       ...{ class: "ImageButton", description: "Share", drawn: "<" },
     },
-    { ...button(at(14.5, 1.3, 0.52, 0.38), "Archive", say("Archived")), disabled: true, color: DARK },
+    {
+      ...button(at(14.5, 1.3, 0.52, 0.38), "Archive", say("Archived")),
+      disabled: true,
+      color: DARK,
+    },
     button(at(16, 1.3), "Submit", submit, "submit"),
   ];
 };
@@ -93,7 +113,9 @@ const list: Page = ({ app, at }) => {
   });
   const onScroll = (pixels: number) =>
     (app.scrolled = Math.round(Math.max(0, Math.min(end, app.scrolled + pixels))));
-  return [{ ...box, class: "androidx.recyclerview.widget.RecyclerView", id: "list", children, onScroll }];
+  return [
+    { ...box, class: "androidx.recyclerview.widget.RecyclerView", id: "list", children, onScroll },
+  ];
 };
 
 const gestures: Page = ({ app, at }) => {
@@ -123,7 +145,9 @@ const timing: Page = ({ app, at }) => {
     button(at(6, 1.3), "Load", load, "load"),
     button(at(7.5, 1.3), "Shift", () => (app.switches.shifted = !shifted), "shift"),
     button(at(9, 1.3), "Shift soon", () => (app.due.shift = Date.now() + DELAY_MS), "later"),
-    ...(shifted ? [button(at(12, 2), "Advert", () => (app.status = "Advert pressed"), "advert")] : []),
+    ...(shifted
+      ? [button(at(12, 2), "Advert", () => (app.status = "Advert pressed"), "advert")]
+      : []),
     button(at(shifted ? 15 : 12, 2), "Target", () => (app.status = "Target pressed"), "target"),
   ];
 };
@@ -132,7 +156,10 @@ const timing: Page = ({ app, at }) => {
 const animation: Page = (context) => {
   const { app, at } = context;
   const drawn = "#".padStart((app.frame % 20) + 1).padEnd(20);
-  return [counter(context, at(6, 2)), { ...at(10, 2), class: "ProgressBar", id: "progress", drawn }];
+  return [
+    counter(context, at(6, 2)),
+    { ...at(10, 2), class: "ProgressBar", id: "progress", drawn },
+  ];
 };
 
 const clock: Page = (context) => [

@@ -23,7 +23,12 @@ export function activeWindow(system: System): Window {
   const at = gridOf(size);
   const window = (name: string, color: number, children: Widget[]): Window => {
     const content = { ...at(0, 20, 0), class: "FrameLayout", id: "android:id/content", children };
-    const [root = content] = clip({ ...at(0, 20, 0), class: "FrameLayout", color, children: [content] });
+    const [root = content] = clip({
+      ...at(0, 20, 0),
+      class: "FrameLayout",
+      color,
+      children: [content],
+    });
     return { package: name, root };
   };
   const page = (name: string, color: number, title: string, children: Widget[] = []) =>
@@ -32,12 +37,21 @@ export function activeWindow(system: System): Window {
     names.slice(0, 6).map((name, index): Widget => {
       const [first = ""] = packages.find(name)?.activities ?? [];
       const open = () => screens.start({ package: name, class: first });
-      return { ...button(at(6 + 2 * index, 1.6), name, open, "icon"), class: "TextView", color: 0x3f6fb5 };
+      return {
+        ...button(at(6 + 2 * index, 1.6), name, open, "icon"),
+        class: "TextView",
+        color: 0x3f6fb5,
+      };
     });
 
   if (!services.has("window")) return page("android", 0x101418, "Starting");
   if (dialog === "recents") {
-    return page(top?.package ?? SYSTEM_UI, 0x30343b, "Recent apps", icons(Object.keys(screens.apps)));
+    return page(
+      top?.package ?? SYSTEM_UI,
+      0x30343b,
+      "Recent apps",
+      icons(Object.keys(screens.apps)),
+    );
   }
   if (dialog) {
     const close = button(at(12, 2), "Close", () => screens.change({ dialog: undefined }));
@@ -46,7 +60,10 @@ export function activeWindow(system: System): Window {
   }
   if (screens.keyguard) return page(SYSTEM_UI, 0x101418, "Swipe to unlock");
   if (app) {
-    const heading = [label(at(3, 1, 0), app.name, "heading"), label(at(4, 1, 0), app.status, "status")];
+    const heading = [
+      label(at(3, 1, 0), app.name, "heading"),
+      label(at(4, 1, 0), app.status, "status"),
+    ];
     const shown = window(app.name, 0x1b4d3e, [
       ...(SURFACE_PAGES.includes(app.page) ? [] : heading),
       ...(pages[app.page]?.({ app, system, size, at }) ?? []),

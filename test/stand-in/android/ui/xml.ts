@@ -95,12 +95,18 @@ export function appiumXml({ windows, rotation, width, height, maxDepth, toast }:
     const inside = shown.flatMap((child, at) => node(child, at, name, depth + 1));
     return [`${indent}<${tag}${attributes}>`, ...inside, `${indent}</${tag}>`];
   };
-  const made = { index: windows.length, package: "com.android.settings", class: "android.widget.Toast" };
+  const made = {
+    index: windows.length,
+    package: "com.android.settings",
+    class: "android.widget.Toast",
+  };
   return [
     DECLARATION,
     `<hierarchy${serialize({ index: 0, class: "hierarchy", rotation, width, height }, "?")}>`,
     ...windows.flatMap((window, index) => node(window.root, index, window.package, 1)),
-    ...(toast ? [`  <${made.class}${serialize({ ...made, text: toast, displayed: true }, "?")} />`] : []),
+    ...(toast
+      ? [`  <${made.class}${serialize({ ...made, text: toast, displayed: true }, "?")} />`]
+      : []),
     "</hierarchy>",
   ].join("\r\n");
 }

@@ -59,7 +59,10 @@ export function streamScreenshot(
     waiting = call.writableLength > 0;
     if (waiting) return;
     try {
-      call.write({ ...getScreenshot(emulator, call.request), seq }, () => waiting && setImmediate(send));
+      call.write(
+        { ...getScreenshot(emulator, call.request), seq },
+        () => waiting && setImmediate(send),
+      );
     } catch (error) {
       call.emit("error", error);
     }
@@ -82,7 +85,9 @@ function tone({ samplingRate, channels, format }: AudioFormat, from: number, to:
   const width = channels === STEREO ? 2 : 1;
   const samples = new (format === SIGNED_16 ? Int16Array : Uint8Array)((to - from) * width);
   for (let at = 0; at < samples.length; at++) {
-    const level = Math.sin((2 * Math.PI * BEEP_HZ * (from + Math.floor(at / width))) / samplingRate);
+    const level = Math.sin(
+      (2 * Math.PI * BEEP_HZ * (from + Math.floor(at / width))) / samplingRate,
+    );
     samples[at] = format === SIGNED_16 ? level * 0x4000 : 0x80 + level * 0x40;
   }
   return Buffer.from(samples.buffer);

@@ -7,7 +7,13 @@ import { promisify } from "node:util";
 import type { Point } from "../../android/system/input.ts";
 import type { Emulator } from "./emulator.ts";
 import { type KeyboardEvent, sendKey } from "./grpc-keys.ts";
-import { failure, getScreenshot, type ImageFormat, streamAudio, streamScreenshot } from "./grpc-media.ts";
+import {
+  failure,
+  getScreenshot,
+  type ImageFormat,
+  streamAudio,
+  streamScreenshot,
+} from "./grpc-media.ts";
 import { buildId, emulatorFolder, emulatorHome, fatal, log, version } from "./host.ts";
 import type { Options } from "./options.ts";
 
@@ -30,7 +36,8 @@ const methodsOf = (emulator: Emulator): Record<string, (request: never) => objec
   getScreenshot: (request: ImageFormat) => getScreenshot(emulator, request),
   sendKey: (event: KeyboardEvent) => sendKey(emulator, event),
   sendTouch({ touches: [first, second] }: { touches: (Point & { pressure: number })[] }) {
-    if (second) throw failure(grpc.status.UNIMPLEMENTED, "stand-in: a second finger is not imitated");
+    if (second)
+      throw failure(grpc.status.UNIMPLEMENTED, "stand-in: a second finger is not imitated");
     if (first && !isVega) emulator.point(first.pressure > 0, first, emulator.avd.display);
   },
   sendMouse({ buttons, ...point }: Point & { buttons: number }) {
@@ -60,13 +67,20 @@ function advertise(values: Record<string, string | number | undefined>): void {
 }
 
 /** Starts the service, but for Vega, where it is reported to be off until the console asks for it. */
-export async function serveGrpc(emulator: Emulator, options: Options, ports: number[]): Promise<void> {
+export async function serveGrpc(
+  emulator: Emulator,
+  options: Options,
+  ports: number[],
+): Promise<void> {
   start = () => (started ??= listen(emulator.setMaxListeners(0), options, ports));
   if (!isVega) return void (await start());
   // Vega has no logcat to read, so its keys show in the emulator's output.
   emulator.once("redraw", function follow() {
     if (!emulator.system) return void emulator.once("redraw", follow);
-    emulator.system.log.on("entry", ({ tag, message }) => tag === "StandInKeys" && log("INFO", message));
+    emulator.system.log.on(
+      "entry",
+      ({ tag, message }) => tag === "StandInKeys" && log("INFO", message),
+    );
   });
 }
 
@@ -75,7 +89,8 @@ export async function serveGrpc(emulator: Emulator, options: Options, ports: num
  * pays no heed to the port that is asked for.
  */
 export async function answerConsole(command: string, argument = ""): Promise<string> {
-  if (command === "avd") return started ? `${await started}\nOK\r\n` : "KO: No active gRPC service\n";
+  if (command === "avd")
+    return started ? `${await started}\nOK\r\n` : "KO: No active gRPC service\n";
   const port = parseInt(argument);
   if (!(port >= 0 && port < 2 ** 16)) return 'KO: Usage: "grpc <port>"\n';
   if (!start) return "KO: stand-in: starting gRPC after -ports is not imitated\n";
@@ -129,7 +144,8 @@ async function listen(emulator: Emulator, options: Options, ports: number[]): Pr
     "android.emulation.control.EmulatorController"
   ] as grpc.ServiceDefinition;
   const server = new grpc.Server({ "grpc.max_send_message_length": -1 });
-  server.addService(service, { ...Object.fromEntries(unary), ...Object.fromEntries(streams) });
+  const handlers: object = Object.fromEntries<object>([...unary, ...streams]);
+  server.addService(service, handlers as grpc.UntypedServiceImplementation);
   const bind = promisify(server.bindAsync.bind(server));
   const first = asked ? Number(asked) : consolePort + 3000;
   for (let port = first; port < first + (asked ? 1 : 1000); port++) {

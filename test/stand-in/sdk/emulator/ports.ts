@@ -51,6 +51,10 @@ function serveConsole(socket: Socket, emulator: Emulator): void {
     } else if (command === "kill" && admitted) {
       say("OK: killing emulator, bye bye", "OK");
       emulator.quit();
+    } else if (admitted && (command === "grpc" || (command === "avd" && argument === "grpc"))) {
+      void import("./grpc.ts").then(async ({ answerConsole }) =>
+        socket.write(await answerConsole(command, argument)),
+      );
     } else if (command) say("KO: unknown command, try 'help'");
   });
 }
