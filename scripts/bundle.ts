@@ -63,6 +63,14 @@ const results = await Promise.all([
       "vm-builder": "scripts/build/vm/main.ts",
     },
   }),
+  build({
+    ...common,
+    entryPoints: { client: "runtime/client/index.ts", local: "runtime/client/local.ts" },
+    splitting: true,
+    chunkNames: "chunk-[hash]",
+    // The client runs in browsers too, so it imports nothing of Node until that is needed.
+    banner: { js: "const require = (name) => process.getBuiltinModule(name);" },
+  }),
   // These are copied to build hosts and into images, so each is one file that needs only Node.
   build({
     ...common,

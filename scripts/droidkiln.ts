@@ -1,40 +1,7 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
-import manifest from "../package.json" with { type: "json" };
-import { DroidkilnError } from "../schemas/errors.ts";
-import { addApkCommands } from "./cli/apk-commands.ts";
-import { addBuildCommands } from "./cli/build-commands.ts";
-import { addDeviceCommands } from "./cli/device-commands.ts";
-import { addImageCommands } from "./cli/image-commands.ts";
-import { addProjectCommands } from "./cli/project-commands.ts";
-import { printError } from "./cli/outcome.ts";
-
-const program = new Command("droidkiln")
-  .description("Android device images as code")
-  .version(manifest.version)
-  .configureOutput({ outputError: () => undefined })
-  .exitOverride();
-addProjectCommands(program);
-addBuildCommands(program);
-addImageCommands(program);
-addDeviceCommands(program);
-addApkCommands(program);
+import { runAction } from "./actions/run.ts";
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => undefined);
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError)) throw error;
-  const [name = ""] = program.args;
-  const topic = program.commands.some((command) => command.name() === name) ? `${name} ` : "";
-  const usage = new DroidkilnError(
-    "USAGE",
-    error.message.replace(/^error: /, ""),
-    `See \`droidkiln ${topic}--help\`.`,
-  );
-  if (error.exitCode === 0 || error.code === "commander.help")
-    process.exitCode = error.exitCode && 2;
-  else printError(usage, process.argv.includes("--json"));
-}
+if (!(await runAction(process.argv.slice(2)))) await import("./cli/program.ts");

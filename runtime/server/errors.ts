@@ -2,12 +2,17 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 
 const statuses: Record<string, number> = {
   BAD_REQUEST: 400,
+  BAD_ARGUMENTS: 400,
   USAGE: 400,
   UNAUTHORIZED: 401,
   LINK_INVALID: 401,
   FORBIDDEN: 403,
+  ACTION_DENIED: 403,
   ORIGIN_REFUSED: 403,
   ROUTE_NOT_FOUND: 404,
+  ACTION_UNKNOWN: 404,
+  SESSION_NOT_FOUND: 404,
+  TRANSFER_NOT_FOUND: 404,
   NO_DISPLAY: 404,
   BODY_TOO_LARGE: 413,
   LIMIT_REACHED: 429,

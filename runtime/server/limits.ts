@@ -9,7 +9,6 @@ export const limits = {
   connections: 1024,
   requestsPerSecond: 100,
   tunnels: 64,
-  waitingPresses: 16,
 };
 
 export function limitReached(what: string): Error {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { codeOf, DroidkilnError, formatReport, messageOf, reportOf } from "../../schemas/errors.ts";
 import { parseDuration } from "../../schemas/sizes.ts";
+import { parseDenied } from "./actions/permissions.ts";
 import { parseAddress, parsePort, parseServerUrl } from "./addresses.ts";
 import { fetchHealth, requestLink } from "./client.ts";
 import { DEFAULT_ADDRESS, DEFAULT_PORT, localUrl } from "./protocol.ts";
@@ -12,6 +13,7 @@ import { readToken } from "./token.ts";
 const USAGE = `Usage: node server.mjs COMMAND
   serve --image DIR --state DIR [--name NAME] [--persistent] [--listen ADDRESS] [--port N]
         [--boot-timeout DURATION] [--exit-on-failure] [--cold]
+        [--deny shell|files]...
         [--x-display :N --x-authority FILE --vnc-socket PATH]
   health [--port N]
   sign-in --state DIR [--port N] [--view-only] [--origin URL]
@@ -38,6 +40,7 @@ async function serve(): Promise<number> {
     options: {
       ...{ image: text, state: text, name: text, persistent: flag, listen: text, port: text },
       ...{ "boot-timeout": text, "exit-on-failure": flag, cold: flag },
+      deny: { type: "string", multiple: true, default: [] },
       ...{ "x-display": text, "x-authority": text, "vnc-socket": text },
     },
   });
@@ -52,6 +55,7 @@ async function serve(): Promise<number> {
     port: portOf(values.port),
     bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),
     exitOnFailure: values["exit-on-failure"],
+    denied: parseDenied([...values.deny, process.env.DROIDKILN_DENY ?? ""]),
     screen: {
       xDisplay: display ? { name: display, authorityFile: values["x-authority"] } : undefined,
       vncSocket: values["vnc-socket"],

@@ -1,11 +1,14 @@
 import { chmod, mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
+import type { Permission } from "../actions/contract.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { tryLock, type FileLock } from "../host/file-lock.ts";
 import { remove, writeJson } from "../host/files.ts";
 import { readManifest } from "../provision/images.ts";
 import { Access } from "./access.ts";
+import { actionsOf, agentRoutes } from "./actions/of-device.ts";
+import { permittedTunnels } from "./actions/permissions.ts";
 import { listen } from "./addresses.ts";
 import { hasKeptData } from "./device-disk.ts";
 import { Device } from "./device.ts";
@@ -33,6 +36,7 @@ export interface ServeOptions {
   port: number;
   bootTimeoutMs?: number;
   exitOnFailure: boolean;
+  denied: Permission[];
   screen: ScreenOptions;
 }
 
@@ -80,13 +84,19 @@ export async function serve(options: ServeOptions): Promise<number> {
       log,
     });
     const access = new Access(token);
+    const actions = actionsOf(device, state, options.denied);
     const routes = [
       ...statusRoutes(device),
       ...signInRoutes(access, screen.exists),
       ...controlRoutes(device),
+      ...agentRoutes(actions),
       ...viewerRoutes(),
     ];
-    const server = createDeviceServer(access, routes, tunnelsOf(device));
+    const server = createDeviceServer(
+      access,
+      routes,
+      permittedTunnels(tunnelsOf(device), options.denied),
+    );
     await writeToken(join(state, stateFiles.token), token);
     const url = localUrl(options.address, await listen(server, options.address, options.port));
     const record: ServerRecord = { version: 1, pid: process.pid, url };
@@ -95,6 +105,7 @@ export async function serve(options: ServeOptions): Promise<number> {
 
     const outcome = await device.run(stop.signal);
     if (outcome !== "failed") log(outcome);
+    await actions.close();
     const stoppedCleanly = outcome === "stopped cleanly";
     await writeJson(join(state, stateFiles.server), { ...record, stoppedCleanly });
     return stoppedCleanly ? 0 : 1;

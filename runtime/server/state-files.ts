@@ -12,6 +12,8 @@ export const stateFiles = {
   /** Says which image `machine` was derived from. */
   origin: "origin.json",
   machine: "machine",
+  /** Uploads and downloads on their way. */
+  transfers: "transfers",
   /** Logs, logcat and a screenshot of the latest failure. */
   evidence: "evidence",
 };

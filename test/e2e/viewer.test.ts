@@ -180,7 +180,7 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
       }
       socket.close();
       const headers = { "droidkiln-session": key };
-      return (await fetch("/api/buttons/back", { method: "POST", headers })).status;
+      return (await fetch("/api/actions/back", { method: "POST", headers })).status;
     };
     expect(await watcher.evaluate(bypass)).toBe(403);
     expect(await lines()).toEqual(pressed);
