@@ -1,60 +1,11 @@
 // Holds the stand-in to its strictness, with stock adb. The product's tests rely on all of this.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import * as fs from "node:fs";
-import { createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { $ } from "zx";
 import { makeApk } from "../stand-in/android/apk.ts";
 import { buildIso } from "../stand-in/iso/build.ts";
-import { buildSdkRepository } from "../stand-in/sdk/build.ts";
-
-const patiently = { timeout: 120_000, interval: 200 };
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as { port: number };
-  await once(server.close(), "close");
-  return port;
-}
-
-/** A scratch home, with an adb server and key of its own. */
-async function workplace() {
-  const home = fs.mkdtempSync(join(tmpdir(), "stand-in-"));
-  const port = await freePort();
-  const env = {
-    PATH: `${process.env.PATH}:/usr/sbin`,
-    HOME: home,
-    XDG_RUNTIME_DIR: home,
-    ADB_SERVER_SOCKET: `localfilesystem:${home}/adb.sock`,
-    ADB_LOCAL_TRANSPORT_MAX_PORT: "5554",
-    ADB_MDNS: "0",
-    ANDROID_SERIAL: `127.0.0.1:${port}`,
-    ANDROID_EMULATOR_KVM_DEVICE: "/dev/null",
-  };
-  const sh = $({ cwd: home, env, quiet: true, timeout: 60_000 });
-  const adb = async (...args: string[]) => (await sh`adb ${args}`.nothrow()).text().trim();
-  const connect = async (...args: string[]) => {
-    await adb("disconnect");
-    await adb("connect", env.ANDROID_SERIAL);
-    return adb(...args);
-  };
-  const start = (program: string, args: string[]) => {
-    const child = spawn(program, args, { cwd: home, env, stdio: "ignore" });
-    onTestFinished(() => void child.kill("SIGKILL"));
-    return { child, exited: once(child, "exit") };
-  };
-  onTestFinished(async () => {
-    await adb("kill-server");
-    fs.rmSync(home, { recursive: true });
-  });
-  await adb("start-server");
-  return { home, port, sh, adb, connect, start };
-}
+import { freePort, installSdk, patiently, workplace } from "../support/stand-in-guests.ts";
 
 test("the ISO runs the hook, asks for a key, and keeps root's powers for root", async () => {
   const { home, port, sh, adb, connect, start } = await workplace();
@@ -110,19 +61,9 @@ test("the ISO runs the hook, asks for a key, and keeps root's powers for root", 
 test.skipIf(process.arch !== "x64" /* as with Google's, there is no other build */)(
   "the emulator refuses unknown flags, and keeps only what was synced",
   async () => {
-    const { home, port, sh, adb, connect, start } = await workplace();
-    const repository = await buildSdkRepository();
-    for (const zip of [
-      "emulator-linux_x64-15917651",
-      "platform-tools_r37.0.1-linux",
-      "sys-img/google_apis/x86_64-35_r01",
-    ]) {
-      await sh`unzip -q ${repository}/${zip}.zip`;
-    }
-    const avd = join(home, ".android/avd/phone.avd");
-    fs.mkdirSync(avd, { recursive: true });
-    fs.writeFileSync(join(avd, "../phone.ini"), `path=${avd}\ntarget=android-35\n`);
-    fs.writeFileSync(join(avd, "config.ini"), "hw.cpu.arch=x86_64\nimage.sysdir.1=x86_64/\n");
+    const place = await workplace();
+    const { home, port, sh, adb, connect, start } = place;
+    await installSdk(place);
     fs.writeFileSync(
       join(home, "app.apk"),
       makeApk({ package: "org.example.app", versionCode: 7 }),
@@ -137,7 +78,7 @@ test.skipIf(process.arch !== "x64" /* as with Google's, there is no other build 
         "-ports",
         ports,
       ]);
-      await expect.poll(() => connect("shell", "service list"), patiently).toContain("Found 11");
+      await expect.poll(() => connect("shell", "service list"), patiently).toContain("Found 12");
       // Its first child is crashpad_handler, which outlives it.
       const { pid } = emulator.child;
       const handler = parseInt(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"));
