@@ -17,6 +17,7 @@ import type { Mirror } from "../schemas/mirrors.ts";
 import type { LoadedSpec } from "../schemas/spec/load.ts";
 import type { Source } from "../schemas/spec/sources.ts";
 import type { SourceLocations } from "../schemas/stages.ts";
+import { checkApps } from "./check-apps.ts";
 import type { AndroidSdkArgs } from "./components/android-sdk.ts";
 import type { CustomizationArgs } from "./components/customization.ts";
 import { runRuntime } from "./targets/run-runtime.ts";
@@ -80,6 +81,7 @@ function contentNamer(lock: Lock): { sources: SourceLocations; name: (source: So
 export function planImage(spec: LoadedSpec, options: PlanOptions = {}): ImagePlan {
   const lock = readLock(spec.lockFile) ?? makeLock(spec, options);
   requireCurrentLock(lock, spec);
+  checkApps(spec, lock);
   const sdk = lock.sdk?.resolved;
   if (sdk) requireAccepted(sdk, options.acceptLicenses);
 
