@@ -46,6 +46,10 @@ export function appearanceOf(situation: Situation): Appearance {
     const notice = { title: "The device has failed", text: error?.message, hint: error?.hint };
     return { label: "Failed", tone: "bad", notice };
   }
+  if (state === "suspended") {
+    const notice = { title: "The device is suspended", hint: "“droidkiln resume” continues it." };
+    return { label: "Suspended", tone: "plain", notice };
+  }
   if (state === "stopping") return waiting("Stopping", "Android is shutting down");
   if (state === "starting") return waiting("Starting", "Android is starting", sentence(progress));
   const ready = { label: "Ready", tone: "good" } as const;

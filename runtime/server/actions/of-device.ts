@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import type { Permission } from "../../actions/contract.ts";
+import type { ActionRunner, Permission } from "../../actions/contract.ts";
+import { stateHandlers } from "../../actions/handlers/state.ts";
 import { createRunner } from "../../actions/runner.ts";
 import type { Device } from "../device.ts";
 import type { Route } from "../route.ts";
@@ -10,8 +11,14 @@ import { stateFiles } from "../state-files.ts";
 import { ActionService } from "./service.ts";
 
 export function actionsOf(device: Device, state: string, denied: Permission[]): ActionService {
-  const runner = createRunner({ guest: () => device.readyGuest, denied });
-  return new ActionService(runner, join(state, stateFiles.transfers), denied);
+  const makeRunner = (): ActionRunner =>
+    createRunner({
+      guest: () => device.readyGuest,
+      controller: () => device.controller,
+      state: stateHandlers(device),
+      denied,
+    });
+  return new ActionService(makeRunner, join(state, stateFiles.transfers), denied);
 }
 
 export function agentRoutes(service: ActionService): Route[] {

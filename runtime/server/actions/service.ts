@@ -16,14 +16,19 @@ export class ActionService implements Caller {
   readonly denied: readonly Permission[];
   /** Called by `forget`. */
   readonly onForget: (() => Promise<unknown>)[] = [];
-  readonly #caller: Caller;
+  readonly #makeRunner: () => ActionRunner;
   readonly #underWay = new Set<AbortController>();
+  #current: Caller | undefined;
 
   /** `folder` is the service's own. */
-  constructor(runner: ActionRunner, folder: string, denied: readonly Permission[]) {
+  constructor(makeRunner: () => ActionRunner, folder: string, denied: readonly Permission[]) {
     this.files = new WaitingFiles(folder);
     this.denied = denied;
-    this.#caller = new RunnerCaller(runner, this.files);
+    this.#makeRunner = makeRunner;
+  }
+
+  get #caller(): Caller {
+    return (this.#current ??= new RunnerCaller(this.#makeRunner(), this.files));
   }
 
   /** Throws what the call itself would, as far as that is known without its files. */
@@ -55,16 +60,17 @@ export class ActionService implements Caller {
     return this.#counted(outer, (signal) => this.files.upload(name, chunks, declaredBytes, signal));
   }
 
-  /** Cancels every call, and drops what callers have left here: files and MCP sessions. */
+  /** Cancels every call, and drops what callers have left here: refs, screens, files and MCP sessions. */
   async forget(): Promise<void> {
     const reason = new DroidkilnError("CANCELLED", "The device was taken away.", "Connect again.");
     for (const call of this.#underWay) call.abort(reason);
-    await Promise.all([this.files.close(), ...this.onForget.map((drop) => drop())]);
+    const used = this.#current ?? this.files;
+    this.#current = undefined;
+    await Promise.all([used.close(), ...this.onForget.map((drop) => drop())]);
   }
 
-  async close(): Promise<void> {
-    await this.forget();
-    await this.#caller.close();
+  close(): Promise<void> {
+    return this.forget();
   }
 
   async #counted<T>(outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
