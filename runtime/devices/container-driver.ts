@@ -49,7 +49,7 @@ async function rememberEngine(device: Device): Promise<void> {
   );
 }
 
-function memoryFlags({ machine, android }: Manifest): string[] {
+export function memoryFlags({ machine, android }: Manifest): string[] {
   const { memoryMib } = effectiveHardware(machine, { api: android.api, tags: [] });
   const limit = `${memoryMib + MEMORY_OVERHEAD_MIB}m`;
   return [`--memory=${limit}`, `--memory-swap=${limit}`];

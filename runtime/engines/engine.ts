@@ -14,7 +14,7 @@ export interface Engine {
   create(machine: Machine, systemFolder: string, folder: string): Promise<void>;
 
   /** Fills `to` with a machine that starts out as `from`. Booting it never changes `from`. */
-  derive(from: string, to: string, sharing: Sharing, use: Use): Promise<void>;
+  derive(machine: Machine, from: string, to: string, sharing: Sharing, use: Use): Promise<void>;
 
   /** Checks the host, then starts the machine, which writes to its own folder. */
   launch(machine: Machine, folder: string, options: LaunchOptions): Promise<EngineProcess>;
@@ -49,8 +49,11 @@ export interface LaunchOptions {
   xDisplay?: { name: string; authorityFile?: string };
   /** Instead of booting, gets ready to load the folder's warm state, which was saved with this. */
   restore?: Fit;
-  /** For whom `save` will be called, if at all. Only a machine that boots cold can save for clones. */
-  savesFor?: "clones" | "itself";
+  /**
+   * For whom `save` will be called, if at all. Only a machine that boots cold can save for others.
+   * After a save for the next stage it proceeds, and what it then writes is for cold boots alone.
+   */
+  savesFor?: "itself" | "clones" | "the next stage";
   report: (line: string) => void;
 }
 

@@ -48,7 +48,7 @@ export async function deriveMachine(
     await cp(join(from, name), join(to, name), { recursive: true });
   }
   const record = use.start === "warm" ? await readWarmRecord(from) : undefined;
-  await engineOf(machine).derive(from, to, sharing, {
+  await engineOf(machine).derive(machine, from, to, sharing, {
     ...use,
     start: record?.fit ? "warm" : "cold",
   });

@@ -78,10 +78,12 @@ export class RunningMachine {
   async waitUntilReady(timeoutMs = BOOT_TIMEOUT_MS[this.engine.acceleration]): Promise<void> {
     const options = { timeoutMs, signal: this.#gone.signal, report: this.#report };
     await this.whileAlive(waitUntilReady(this.guest, options));
-    await this.whileAlive(this.engine.afterBoot(this.guest));
-    await this.whileAlive(
-      trustCertificates(this.guest, join(this.folder, machineFiles.certificates)),
-    );
+    await this.whileAlive(this.#afterStart());
+  }
+
+  async #afterStart(): Promise<void> {
+    await this.engine.afterBoot(this.guest);
+    await trustCertificates(this.guest, join(this.folder, machineFiles.certificates));
   }
 
   /** After a launch with `restore`. Returns what the guest would not let us put right. */
@@ -97,7 +99,7 @@ export class RunningMachine {
       await engine.restore();
       if (!(await pollUntil(answers, timeoutMs))) throw late();
       const caveats = await wake(guest, this.machine.system.root);
-      await engine.afterBoot(guest);
+      await this.#afterStart();
       return caveats;
     };
     return this.whileAlive(withDeadline(steps(), timeoutMs, late));

@@ -8,12 +8,12 @@ import { dropWarmState, readWarmRecord, WARM_RECORD, type Fit } from "./warm-sta
 
 export interface StartOptions extends Omit<LaunchOptions, "restore"> {
   /** Fills the folder. It is called again, for a cold boot, if a restore has spoilt the disks. */
-  prepare: (start: Start) => Promise<void>;
+  prepare?: (start: Start) => Promise<void>;
   /** Why to boot cold, even if there is warm state. */
   coldReason?: string;
   bootTimeoutMs?: number;
   /** Ends the wait. The engine is then the caller's to end, as after any failure. */
-  signal: AbortSignal;
+  signal?: AbortSignal;
   onLaunch: (running: RunningMachine) => void;
 }
 
@@ -37,7 +37,7 @@ async function restore(folder: string, fit: Fit, options: StartOptions): Promise
     await dropWarmState(folder);
     return { running, start: "warm", caveats };
   } catch (error) {
-    if (!options.signal.aborted) await running.destroy();
+    if (!options.signal?.aborted) await running.destroy();
     throw error;
   }
 }
@@ -47,22 +47,23 @@ export async function startMachine(folder: string, options: StartOptions): Promi
   const { prepare, signal, report } = options;
   let { coldReason } = options;
   let restoreFailed = false;
-  await prepare(coldReason ? "cold" : "warm");
-  signal.throwIfAborted();
+  await prepare?.(coldReason ? "cold" : "warm");
+  signal?.throwIfAborted();
   const record = coldReason ? undefined : await readWarmRecord(folder);
   if (record?.fit) {
     try {
       return await restore(folder, record.fit, options);
     } catch (error) {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       const cause = messageOf(error).replace(/\.$/, "");
       restoreFailed = codeOf(error) !== "WARM_MISFIT";
       coldReason = restoreFailed ? `its restore failed: ${cause}` : cause;
     }
-    await prepare("cold");
+    await prepare?.("cold");
   }
-  coldReason ??= record?.absent ?? "it has no saved memory";
-  report(`starting cold, because ${coldReason}`);
+  coldReason ??= record?.absent;
+  if (coldReason) report(`starting cold, because ${coldReason}`);
+  coldReason ??= "it has no saved memory";
   await dropWarmState(folder);
   const running = await RunningMachine.launch(folder, options);
   options.onLaunch(running);

@@ -50,7 +50,7 @@ function withDevice(
             await remove(scratch);
             await deriveMachine(folder, scratch, "refer", { start, disposable: true });
           },
-          ...{ coldReason, bootTimeoutMs, report, signal: new AbortController().signal },
+          ...{ coldReason, bootTimeoutMs, report },
           onLaunch: (running) => launched.push(running),
         }).catch((error: unknown) => {
           throw (failure = error);

@@ -23,6 +23,7 @@ export function addDeviceCommands(program: Command): void {
       .option("--listen <address>", "the server's address (default: 127.0.0.1)")
       .option("--persistent", "keep the device's data when it stops")
       .option("--cold", "boot, and do not use the image's warm state")
+      .addOption(repeatable("--deny <shell|files>", "switch those actions off"))
       .option("--no-wait", "return while it is still booting")
       .addOption(bootTimeoutOption()),
     async () => (await import("../commands/start.ts")).start,

@@ -16,6 +16,7 @@ import {
 } from "../../runtime/devices/status.ts";
 import { stopDevice } from "../../runtime/devices/stop.ts";
 import { findImage, type Image } from "../../runtime/provision/images.ts";
+import { parseDenied } from "../../runtime/server/actions/permissions.ts";
 import { parseAddress, parsePort } from "../../runtime/server/addresses.ts";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
@@ -52,6 +53,7 @@ function requestsOf(options: StartOptions): LaunchRequest[] {
     port: port === undefined ? undefined : parsePort(String(parsePort(port) + index)),
     persistent,
     cold: options.cold,
+    denied: parseDenied(options.deny ?? []),
     bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),
   }));
 }

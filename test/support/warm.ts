@@ -21,7 +21,7 @@ export async function warmEmulatorImage() {
   const [cold, folder] = [await emulatorImage({ display: "none" }), scratchFolder()];
   await deriveMachine(cold, folder, "link");
   const context = { folder, bootTimeoutMs, evidenceFolder: scratchFolder(), report() {} };
-  await bootAndSave(context as never);
+  await bootAndSave(context);
   await linkOrCopy(join(cold, "manifest.json"), join(folder, "manifest.json"));
   return folder;
 }

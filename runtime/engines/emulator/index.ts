@@ -25,7 +25,7 @@ export const emulatorEngine: Engine = {
     await writeFile(join(folder, avd, "config.ini"), config);
   },
 
-  async derive(from, to, sharing, use) {
+  async derive(_machine, from, to, sharing, use) {
     const shareTree = sharing === "link" ? linkTree : symlink;
     await shareTree(await realpath(join(from, sdk)), join(to, sdk));
     await deriveAvd(from, to, sharing, use);

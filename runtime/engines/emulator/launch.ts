@@ -49,7 +49,8 @@ export async function launchEmulator(
   const fit = await fitOf(machine, version);
   if (options.restore) requireFit(options.restore, fit);
   const readOnly = existsSync(join(folder, emulatorFiles.disposable));
-  const saves = options.savesFor !== undefined && !readOnly;
+  // It saves only as it exits, after which it could not be powered off.
+  const saves = !readOnly && ["itself", "clones"].includes(options.savesFor ?? "");
   const quickBoot = { loads: options.restore !== undefined, saves, readOnly };
 
   const lock = await claim(folder);

@@ -77,6 +77,7 @@ export class EmulatorProcess implements EngineProcess {
     }, START_TIMEOUT_MS);
     if (token !== undefined) {
       this.#controller = new Controller(this.#started.ports.grpc, token);
+      void this.child.exited.then(() => this.#controller?.close());
       this.#sessionStart = performance.now();
       return;
     }

@@ -22,7 +22,7 @@ export async function fitOf(machine: Machine, version: string): Promise<Fit> {
     "engine build": `Android Emulator ${version}`,
     "machine type": machine.system.id,
     CPU: usesKvm(machine) ? await hostCpu() : "an emulated one",
-    configuration: keyOf(machine),
+    configuration: keyOf({ ...machine, system: null }),
   };
 }
 

@@ -42,10 +42,11 @@ export async function createDataDisk(folder: string, sizeMib: number): Promise<v
   await remove(join(folder, raw));
 }
 
-export async function addDataLayer(folder: string): Promise<void> {
+/** Returns its name. The size is given because a running QEMU has the layer below locked. */
+export async function addDataLayer(folder: string, sizeMib: number): Promise<string> {
   const { length } = await dataLayers(folder);
-  const backing = ["-b", layerName(length - 1), "-F", "qcow2"];
-  await run("qemu-img", ["create", "-q", "-f", "qcow2", ...backing, layerName(length)], {
-    cwd: folder,
-  });
+  const backing = ["-u", "-b", layerName(length - 1), "-F", "qcow2"];
+  const create = ["create", "-q", "-f", "qcow2", ...backing, layerName(length), `${sizeMib}M`];
+  await run("qemu-img", create, { cwd: folder });
+  return layerName(length);
 }

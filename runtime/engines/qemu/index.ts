@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
@@ -30,17 +31,23 @@ export const qemuEngine: Engine = {
     await createDataDisk(folder, machine.diskMib);
   },
 
-  async derive(from, to, sharing, { start }) {
+  async derive({ diskMib }, from, to, sharing, { start }) {
     const share = sharing === "link" ? linkOrCopy : symlink;
     const layers = await dataLayers(from);
     const names = [...Object.values(bootFiles), ...layers];
     if (start === "warm") {
       await mkdir(join(to, machineFiles.warm));
-      await share(resolve(from, qemuFiles.warmLayer), join(to, layerName(layers.length)));
-      names.push(qemuFiles.ram, qemuFiles.stream);
+      if (existsSync(join(from, qemuFiles.warmLayer))) {
+        await share(resolve(from, qemuFiles.warmLayer), join(to, layerName(layers.length)));
+        names.push(qemuFiles.ram);
+      } else {
+        // It was saved for the next stage, and its top layer holds the power-off that followed.
+        names.pop();
+      }
+      names.push(qemuFiles.stream);
     }
     await Promise.all(names.map((name) => share(resolve(from, name), join(to, name))));
-    await addDataLayer(to);
+    await addDataLayer(to, diskMib);
   },
 
   launch: launchQemu,

@@ -26,9 +26,9 @@ import {
   SERIAL_LOG,
   type QemuHost,
 } from "./command-line.ts";
-import { dataLayers, qemuFiles } from "./disks.ts";
+import { addDataLayer, dataLayers, qemuFiles } from "./disks.ts";
 import { describeHost } from "./host.ts";
-import { loadState, saveState } from "./migration.ts";
+import { freezeDisk, loadState, saveState } from "./migration.ts";
 import { Qmp } from "./qmp.ts";
 
 const SPACE_FOR_A_BOOT = 1024 * MIB;
@@ -158,6 +158,8 @@ export async function launchQemu(
     fit,
     restore: () => loadState(qmp, mapping === "private"),
     async save() {
+      if (options.savesFor === "the next stage")
+        await freezeDisk(qmp, await addDataLayer(folder, machine.diskMib));
       await saveState(qmp, folder, mapping === "shared");
       if (mapping === "shared")
         await rename(join(folder, layers.at(-1) ?? ""), join(folder, qemuFiles.warmLayer));

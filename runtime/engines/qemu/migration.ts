@@ -35,6 +35,14 @@ export async function loadState(qmp: Qmp, hasRamFile: boolean): Promise<void> {
   await qmp.execute("cont");
 }
 
+/** Pauses the guest, and sends its later writes to `filename`, an empty layer. */
+export async function freezeDisk(qmp: Qmp, filename: string): Promise<void> {
+  const layer = { driver: "qcow2", file: { driver: "file", filename }, backing: null };
+  await qmp.execute("stop");
+  await qmp.execute("blockdev-add", { ...layer, "node-name": "later" });
+  await qmp.execute("blockdev-snapshot", { node: "data", overlay: "later" });
+}
+
 /** Pauses the guest and writes its state. QEMU flushes the disks before it reports success. */
 export async function saveState(qmp: Qmp, folder: string, hasRamFile: boolean): Promise<void> {
   const query = async (): Promise<MigrationInfo> =>

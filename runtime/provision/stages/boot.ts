@@ -1,44 +1,80 @@
 import { join } from "node:path";
-import { DroidkilnError } from "../../../schemas/errors.ts";
+import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
-import { RunningMachine } from "../../engines/running-machine.ts";
+import type { RunningMachine } from "../../engines/running-machine.ts";
+import { startMachine, type StartOptions } from "../../engines/start.ts";
 import { remove } from "../../host/files.ts";
 import type { StageContext } from "./context.ts";
 
-/** Boots the stage's machine cold, and leaves the state of that boot for clones to start from. */
-export async function bootAndSave(context: StageContext): Promise<void> {
-  const { folder, bootTimeoutMs, evidenceFolder, report } = context;
-  const running = await RunningMachine.launch(folder, { report, savesFor: "clones" });
-  try {
-    await running.waitUntilReady(bootTimeoutMs);
-    report("saving the warm state");
-    await running.save();
-    await running.destroy();
-    await remove(join(folder, machineFiles.logs));
-  } catch (error) {
-    throw await running.abandon(error, evidenceFolder);
-  }
-}
+type Boot = Pick<StageContext, "folder" | "bootTimeoutMs" | "evidenceFolder" | "report">;
+type Work<T> = (running: RunningMachine) => Promise<T>;
 
-/** Boots the stage's machine, does `work` on it, and stops it cleanly. Anything less fails the stage. */
-export async function bootAndStop<T>(
-  { folder, bootTimeoutMs, evidenceFolder, report }: StageContext,
-  work: (running: RunningMachine) => Promise<T>,
+/** `work` must end the engine. Any failure ends it too, and keeps the evidence. */
+async function withMachine<T>(
+  { folder, bootTimeoutMs, evidenceFolder, report }: Boot,
+  options: Pick<StartOptions, "prepare" | "savesFor">,
+  work: Work<T>,
 ): Promise<T> {
-  const running = await RunningMachine.launch(folder, { report });
+  const launched: RunningMachine[] = [];
   try {
-    await running.waitUntilReady(bootTimeoutMs);
-    const result = await running.whileAlive(work(running));
-    if (!(await running.stop(bootTimeoutMs))) {
-      throw new DroidkilnError(
-        "DIRTY_STOP",
-        "Android did not power off in order, so its disk may lack the last changes.",
-        "Build again; an overloaded host can cause this.",
-      );
-    }
+    const { running } = await startMachine(folder, {
+      ...{ ...options, bootTimeoutMs, report },
+      onLaunch: (one) => launched.push(one),
+    });
+    const result = await work(running);
     await remove(join(folder, machineFiles.logs));
     return result;
   } catch (error) {
-    throw await running.abandon(error, evidenceFolder);
+    throw (await launched.at(-1)?.abandon(error, evidenceFolder)) ?? error;
   }
+}
+
+async function stopCleanly(running: RunningMachine, { bootTimeoutMs }: Boot): Promise<void> {
+  if (await running.stop(bootTimeoutMs)) return;
+  throw new DroidkilnError(
+    "DIRTY_STOP",
+    "Android did not power off in order, so its disk may lack the last changes.",
+    "Build again; an overloaded host can cause this.",
+  );
+}
+
+/** Spares the next stage a boot, where the engine can save and go on. */
+async function saveForNextStage(running: RunningMachine, { report }: Boot): Promise<void> {
+  if (!running.engine.proceed) return;
+  report("saving the memory, for the next stage");
+  await running.save().catch((error: unknown) => {
+    if (codeOf(error) !== "SAVE_UNSUPPORTED") throw error;
+  });
+  await running.engine.proceed();
+}
+
+/** Boots the stage's machine, does `work` on it, and stops it cleanly. Anything less fails the stage. */
+export function bootAndStop<T>(context: Boot, work: Work<T>): Promise<T> {
+  return withMachine(context, { savesFor: "the next stage" }, async (running) => {
+    const result = await running.whileAlive(work(running));
+    await saveForNextStage(running, context);
+    await stopCleanly(running, context);
+    return result;
+  });
+}
+
+/** The same for a machine that `prepare` derives, which goes on from the earlier stage's memory if it can. */
+export function continueAndStop(
+  context: Boot,
+  prepare: StartOptions["prepare"],
+  work: Work<void>,
+): Promise<void> {
+  return withMachine(context, { prepare }, async (running) => {
+    await running.whileAlive(work(running));
+    await stopCleanly(running, context);
+  });
+}
+
+/** Boots the stage's machine cold, and leaves the state of that boot for clones to start from. */
+export function bootAndSave(context: Boot): Promise<void> {
+  return withMachine(context, { savesFor: "clones" }, async (running) => {
+    context.report("saving the warm state");
+    await running.save();
+    await running.destroy();
+  });
 }

@@ -6,10 +6,12 @@ import { storeCertificates } from "../../android/certificates.ts";
 import { setLocale, setTimezone } from "../../android/region.ts";
 import { runUserLine } from "../../android/user-lines.ts";
 import { letSettingsReachDisk, putSettings, requireSettings } from "../../android/settings.ts";
+import type { Start } from "../../engines/engine.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
 import { deriveMachine } from "../../engines/machine-folder.ts";
 import type { RunningMachine } from "../../engines/running-machine.ts";
-import { bootAndStop } from "./boot.ts";
+import { namesIn, remove } from "../../host/files.ts";
+import { continueAndStop } from "./boot.ts";
 import type { Stage, StageContext } from "./context.ts";
 
 async function apply(
@@ -60,13 +62,16 @@ export const customization: Stage<"customization"> = async (inputs, context) => 
   const apps = await readApps(
     inputs.apps.map(({ apks, grant }) => ({ apks: apks.map(sources), grant })),
   );
-  await deriveMachine(context.outputOf("first-boot"), folder, "link");
-  await storeCertificates(
-    inputs.certificates.map((sha256) => sources(sha256).path),
-    join(folder, machineFiles.certificates),
-  );
-  if (!asksForNothing(inputs))
-    await bootAndStop(context, (running) => apply(inputs, apps, running, context));
+  async function prepare(start: Start): Promise<void> {
+    for (const name of await namesIn(folder)) await remove(join(folder, name));
+    await deriveMachine(context.outputOf("first-boot"), folder, "link", { start });
+    await storeCertificates(
+      inputs.certificates.map((sha256) => sources(sha256).path),
+      join(folder, machineFiles.certificates),
+    );
+  }
+  if (asksForNothing(inputs)) await prepare("cold");
+  else await continueAndStop(context, prepare, (running) => apply(inputs, apps, running, context));
   return {
     customization: inputs,
     apps: apps.map((app) => ({

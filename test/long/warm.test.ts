@@ -1,0 +1,144 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { reseedAsRoot } from "../../runtime/android/reseed.ts";
+import {
+  bootTimeout,
+  droidkiln,
+  droidkilnJson,
+  execute,
+  onRealAndroid,
+  scratchFolder,
+  sharedImage,
+} from "../support/project.ts";
+import { patiently, readyDevice, warmEmulatorImage } from "../support/warm.ts";
+
+const NOTE = "/data/local/tmp/note";
+
+describe("on QEMU", () => {
+  let image: string;
+  beforeAll(async () => void (image = (await sharedImage()).location));
+
+  it("carries warm state through an archive, with its holes, to several devices", async () => {
+    const env = { DROIDKILN_HOME: scratchFolder() };
+    onTestFinished(async () => void (await droidkiln(["stop", "--all", "--remove"], { env })));
+    const { file } = await droidkilnJson(["export", image, scratchFolder()]);
+    const imported = await droidkilnJson(["import", file], { env });
+    const [ours, theirs] = [image, imported.location].map((at) => statSync(join(at, "warm/ram")));
+    expect(theirs.blocks).toBeLessThanOrEqual(ours.blocks * 1.01);
+    expect(theirs.blocks * 512).toBeLessThan(theirs.size);
+
+    const start = ["start", imported.image, "--boot-timeout", bootTimeout];
+    await droidkilnJson([...start, "--count", "4"], { env });
+    const listed = await droidkilnJson(["devices"], { env });
+    expect(new Set(listed.map(({ port }) => port)).size).toBe(4);
+    for (const { state, facts, diskBytes } of listed) {
+      expect({ state, ...facts }).toMatchObject({ state: "ready", start: "warm", caveats: [] });
+      expect(diskBytes).toBeLessThan(50e6);
+    }
+    expect((await droidkiln(["devices"], { env })).stdout).toMatch(/ (TCG|KVM) +warm +[\d.]+ .iB /);
+
+    const disks = async () =>
+      JSON.parse((await droidkiln(["doctor", "--json"], { env })).stdout).find(
+        ({ name }) => name === "disks",
+      );
+    expect(await disks()).toMatchObject({ status: "ok", detail: expect.stringMatching(/^5 /) });
+    await droidkiln(["stop", "--all"], { env });
+    const layer = await open(join(imported.location, "data.1.qcow2"), "r+");
+    // Its table of reference counts.
+    await layer.write(Buffer.alloc(64), 0, 64, 0x10000).finally(() => layer.close());
+    expect(await disks()).toMatchObject({
+      status: "failed",
+      detail: expect.stringContaining("data.1.qcow2 is damaged"),
+    });
+  });
+
+  it("boots cold and says why, if the saved memory is spoilt", async () => {
+    const spoilt = join(scratchFolder(), "image");
+    await execute("cp", ["-a", image, spoilt]);
+    const { size } = statSync(join(spoilt, "warm/ram"));
+    for (const bytes of [0, size]) await execute("truncate", [`-s${bytes}`, join(spoilt, "warm/ram")]);
+    const { device } = await readyDevice(spoilt);
+    expect(device.facts).toMatchObject({
+      start: "cold",
+      coldReason: expect.stringMatching(/^its restore failed: /),
+    });
+  });
+
+  it("keeps the last good checkpoint when the engine dies in a save, and grows a disk", async () => {
+    const { device, shell, engine, state } = await readyDevice(image, { persistent: true });
+    await shell(`echo good > ${NOTE}`);
+    await device.checkpoint("one");
+    await shell(`echo later > ${NOTE}`);
+    const failure = device.checkpoint("one").catch((error: unknown) => error);
+    const isSaving = () => existsSync(join(state, "machine/warm/stream.tmp"));
+    await expect.poll(isSaving, { ...patiently, interval: 2 }).toBe(true);
+    engine().process.kill("SIGKILL");
+    expect(await failure).toBeInstanceOf(Error);
+    expect([await shell(`cat ${NOTE}`), device.facts.start]).toEqual(["later", "cold"]);
+    await device.rollback("one");
+    expect([await shell(`cat ${NOTE}`), device.facts.start]).toEqual(["good", "warm"]);
+    expect(readdirSync(join(state, "checkpoints"))).toEqual(["one"]);
+
+    const dataKib = async () => Number((await shell("df /data")).split("\n")[1].split(/ +/)[1]);
+    const [before, { diskMib }] = [await dataKib(), device.manifest.machine];
+    await expect(device.resize(diskMib)).rejects.toMatchObject({ code: "USAGE" });
+    await device.resize(2 * diskMib);
+    expect(await dataKib()).toBeGreaterThan(1.9 * before);
+    expect(await shell(`cat ${NOTE}`)).toBe("good");
+    await device.checkpoint("grown");
+    await device.rollback("grown");
+    expect(await dataKib()).toBeGreaterThan(1.9 * before);
+  });
+
+  // The stand-in's kernel is new enough to say so.
+  it.skipIf(onRealAndroid)("makes the kernel reseed, by the engine and by root", async () => {
+    const { device, shell } = await readyDevice(image);
+    expect(await reseedAsRoot(device.guest)).toBe(false);
+    await device.guest.becomeRoot();
+    expect(await reseedAsRoot(device.guest)).toBe(true);
+    expect(await shell("dmesg")).toContain("crng reseeded due to virtual machine fork");
+  });
+});
+
+// Only the stand-in shows faults on request.
+describe.skipIf(onRealAndroid)("on the emulator", () => {
+  let image: string;
+  beforeAll(async () => {
+    vi.stubEnv("ANDROID_EMULATOR_KVM_DEVICE", "/dev/null");
+    image = await warmEmulatorImage();
+  });
+  afterAll(() => void vi.unstubAllEnvs());
+
+  it("boots cold when a restore hangs", async () => {
+    vi.stubEnv("ANDROID_STANDIN_FAULT", "restore-hangs");
+    onTestFinished(() => void vi.stubEnv("ANDROID_STANDIN_FAULT", ""));
+    const { device } = await readyDevice(image, { bootTimeoutMs: 20_000 });
+    expect(device.facts).toMatchObject({
+      start: "cold",
+      coldReason: "its restore failed: Android did not answer in 20 s",
+    });
+  });
+
+  it("replaces a stalled device", async () => {
+    const { device, engine, state } = await readyDevice(image, { heal: true });
+    const stalled = engine();
+    process.kill(-stalled.process.pid!, "SIGSTOP");
+    await expect.poll(() => device.counters.warmStarts, patiently).toBe(2);
+    expect([stalled.running, readdirSync(join(state, "failures")).length]).toEqual([false, 1]);
+  });
+
+  it("says what it cannot do without root", async () => {
+    const rootless = join(scratchFolder(), "image");
+    await execute("cp", ["-a", image, rootless]);
+    const file = join(rootless, "machine.json");
+    const machine = JSON.parse(readFileSync(file, "utf8"));
+    writeFileSync(file, JSON.stringify({ ...machine, system: { ...machine.system, root: false } }));
+    const { device } = await readyDevice(rootless);
+    expect(device.facts).toMatchObject({
+      start: "warm",
+      caveats: [expect.stringContaining("same random bytes")],
+    });
+  });
+});
