@@ -11,6 +11,7 @@ import { findTarget } from "../ui/targets.ts";
 import { pressKey } from "./keys.ts";
 
 const FOCUS_MS = 1500;
+const LARGEST_REQUEST = 64 * 1024;
 const META_CTRL_ON = 0x1000;
 /** A dump may not show how long a password is. */
 const LONGEST_PASSWORD = 128;
@@ -67,11 +68,17 @@ async function fieldInFocus(
   throw noField("No field is in focus.");
 }
 
-/** Through accessibility, which takes any character but sends no key events. */
-async function setText(context: Context, text: string, replace: boolean): Promise<void> {
+/**
+ * Through accessibility, which takes any character but sends no key events. It always replaces:
+ * the server's own appending loses the old text of a field that has a hint.
+ */
+async function setText(context: Context, text: string): Promise<void> {
   // The server takes a backslash and an n at the end as a request to press Enter.
   const held = text.endsWith("\\n") ? "n" : "";
-  await context.session().server.call("keys", { text: held ? text.slice(0, -1) : text, replace });
+  const body = { text: held ? text.slice(0, -1) : text, replace: true };
+  if (Buffer.byteLength(JSON.stringify(body)) > LARGEST_REQUEST)
+    throw untypable("With what it holds, the field would be over 64 KiB.", "Set the clipboard, and press the key `paste`.");
+  await context.session().server.call("keys", body);
   if (held) await (await context.session().shellInput()).type(held, context.signal);
 }
 
@@ -84,7 +91,7 @@ async function prepare(
   const { server } = context.session();
   if (value === "" && !(clear && role === "password")) return;
   if (await server.answers()) {
-    if (clear) await setText(context, "", true);
+    if (clear) await setText(context, "");
     else
       await server.call("appium/device/press_keycode", {
         keycode: keyCode("MOVE_END"),
@@ -139,7 +146,7 @@ export const type: Handler<"type"> = async ({ text, target, clear, submit, repor
       if (byKeys) {
         if (field) await prepare(context, field, clear);
         await (await context.session().shellInput()).type(text, context.signal);
-      } else await setText(context, text, clear || !field?.value);
+      } else await setText(context, clear ? text : `${field?.value ?? ""}${text}`);
       if (submit) await pressKey(context, "ENTER");
       // Never the text itself, which may be a password.
       return `Typed the text${submit ? " and pressed Enter" : ""}.`;
