@@ -77,7 +77,10 @@ async function setText(context: Context, text: string): Promise<void> {
   const held = text.endsWith("\\n") ? "n" : "";
   const body = { text: held ? text.slice(0, -1) : text, replace: true };
   if (Buffer.byteLength(JSON.stringify(body)) > LARGEST_REQUEST)
-    throw untypable("With what it holds, the field would be over 64 KiB.", "Set the clipboard, and press the key `paste`.");
+    throw untypable(
+      "With what it holds, the field would be over 64 KiB.",
+      "Set the clipboard, and press the key `paste`.",
+    );
   await context.session().server.call("keys", body);
   if (held) await (await context.session().shellInput()).type(held, context.signal);
 }
