@@ -13,7 +13,8 @@ export interface StageInputs {
   "android-sdk": { iso: string } | { sdk: SdkLock };
   "virtual-device": { machine: Machine };
   "display-stack": { display: Display; packages?: string[] };
-  "first-boot": Record<string, never>;
+  /** The APKs of the resident UiAutomator2 server. */
+  "first-boot": { treeServer: string[] };
   customization: CustomizationInputs;
   /** `software` names our own programs, for a target whose image holds them. */
   snapshot: { name: string; target: TargetName; software?: { server: string; runtime: string } };

@@ -1,6 +1,7 @@
 import type { Screen } from "../../schemas/generated/machine.ts";
 import type { AndroidFacts } from "../../schemas/generated/manifest.ts";
 import { effectiveScreen } from "./dumps.ts";
+import { listPackages } from "./packages.ts";
 import type { AdbClient } from "./adb-client.ts";
 
 export async function readApiLevel(guest: AdbClient): Promise<number> {
@@ -13,6 +14,7 @@ export async function readFacts(guest: AdbClient): Promise<Omit<AndroidFacts, "e
     api: await readApiLevel(guest),
     fingerprint: await guest.property("ro.build.fingerprint"),
     abis: (await guest.property("ro.product.cpu.abilist")).split(","),
+    packages: await listPackages(guest),
   };
 }
 

@@ -208,6 +208,7 @@ export interface AndroidFacts {
   api: number;
   fingerprint: string;
   abis: string[];
+  packages?: string[];
   engine: string;
 }
 export interface InstalledApp {

@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { treeServerFiles } from "../tree-server-files.ts";
 import { Stage } from "./stage.ts";
 import type { VirtualDevice } from "./virtual-device.ts";
 
@@ -7,13 +8,13 @@ export interface FirstBootArgs {
   device: VirtualDevice;
 }
 
-/** Boots once, tunes Android for automation, and stops cleanly. Without KVM it can take half an hour. */
+/** Boots once, tunes Android for automation, installs the tree server, and stops cleanly. Without KVM it can take half an hour. */
 export class FirstBoot extends Stage<"first-boot"> {
   constructor(name: string, { device }: FirstBootArgs, options?: pulumi.ComponentResourceOptions) {
     super(
       "FirstBoot",
       name,
-      { kind: "first-boot", inputs: {}, builder: device.builder, after: [device] },
+      { kind: "first-boot", ...treeServerFiles(), builder: device.builder, after: [device] },
       options,
     );
   }
