@@ -6,6 +6,11 @@ type StoredFormat = Exclude<keyof Formats, "spec">;
 
 const NEWEST_VERSION = 1;
 
+const remedies: Partial<Record<StoredFormat, string>> = {
+  lock: "Restore it from version control, or delete it and run `droidkiln lock`.",
+  timings: "Give a file that `droidkiln bench --out` wrote.",
+};
+
 /** Reads a file that droidkiln wrote, and checks it against its schema. */
 export function readStored<F extends StoredFormat>(format: F, path: string): Formats[F] {
   return parseStored(format, new TextDecoder().decode(readFileSync(path)), path);
@@ -21,9 +26,7 @@ export function parseStored<F extends StoredFormat>(
     new DroidkilnError(
       "FILE_DAMAGED",
       `${path} is not a valid ${format}: ${cause}`,
-      format === "lock"
-        ? "Restore it from version control, or delete it and run `droidkiln lock`."
-        : "Build or import the image again.",
+      remedies[format] ?? "Build or import the image again.",
     );
   let value: unknown;
   try {

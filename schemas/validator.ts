@@ -5,11 +5,13 @@ import type { Lock } from "./generated/lock.ts";
 import type { Machine } from "./generated/machine.ts";
 import type { Manifest } from "./generated/manifest.ts";
 import type { Spec } from "./generated/spec.ts";
+import type { Timings } from "./generated/timings.ts";
 import lock from "./lock.schema.json" with { type: "json" };
 import machine from "./machine.schema.json" with { type: "json" };
 import manifest from "./manifest.schema.json" with { type: "json" };
 import sdk from "./sdk.schema.json" with { type: "json" };
 import spec from "./spec.schema.json" with { type: "json" };
+import timings from "./timings.schema.json" with { type: "json" };
 
 export interface Formats {
   spec: Spec;
@@ -17,6 +19,7 @@ export interface Formats {
   machine: Machine;
   manifest: Manifest;
   device: DeviceRecord;
+  timings: Timings;
 }
 
 // Each schema is compiled when it is first used, so checking and optimizing it would only delay a
@@ -28,7 +31,7 @@ const ajv = new Ajv({
   meta: false,
   validateSchema: false,
   code: { optimize: false },
-  schemas: [spec, lock, machine, manifest, sdk, device],
+  schemas: [spec, lock, machine, manifest, sdk, device, timings],
 });
 
 export function validatorOf<F extends keyof Formats>(format: F): ValidateFunction<Formats[F]> {

@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { addAgentCommands } from "../actions/commands.ts";
 import { addApkCommands } from "./apk-commands.ts";
+import { addBenchCommand } from "./bench-command.ts";
 import { addBuildCommands } from "./build-commands.ts";
 import { addDeviceCommands } from "./device-commands.ts";
 import { addImageCommands } from "./image-commands.ts";
@@ -19,6 +20,7 @@ addProjectCommands(program);
 addBuildCommands(program);
 addImageCommands(program);
 addDeviceCommands(program);
+addBenchCommand(program);
 addApkCommands(program);
 addAgentCommands(program);
 
