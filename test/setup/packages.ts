@@ -21,5 +21,6 @@ export const testPackages: Needs = {
   pasta: "passt",
   skopeo: "skopeo",
   aapt: "aapt",
+  ffprobe: "ffmpeg",
   "systemd-nspawn": "systemd-container",
 };
