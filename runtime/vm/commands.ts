@@ -5,6 +5,7 @@ import { DroidkilnError, formatReport, reportOf } from "../../schemas/errors.ts"
 import type { StageRequest } from "../../schemas/stages.ts";
 import { vmPaths, type VmFile } from "../../schemas/vm.ts";
 import { prepareServices } from "../display/prepare.ts";
+import { instanceOf } from "../display/systemd.ts";
 import { remove, writeJson } from "../host/files.ts";
 import { readManifest } from "../provision/images.ts";
 import { fetchHealth } from "../server/client.ts";
@@ -23,6 +24,7 @@ import { awaitOwnService } from "./readiness.ts";
 import { writeVmFiles } from "./settings.ts";
 import { inSandbox } from "./sandboxed.ts";
 import { runStageJob } from "./stage-job.ts";
+import { systemctl } from "./systemctl.ts";
 import { SERVER_PORT, servicePlanOf } from "./units.ts";
 import { verifyFreshVm } from "./verify.ts";
 
@@ -90,9 +92,13 @@ const forBuilds: Commands = {
 
 const forUnits: Commands = {
   setup: converge,
-  async fence([device = ""]) {
+  async "open-network"([device = ""]) {
     const inside = await fence(Number(process.env.MAINPID));
     await relink(`/proc/${inside}/ns/net`, devicePaths(device).network);
+    // A device that still runs is in the namespace of a pasta that has died. systemd replaces it.
+    const unit = instanceOf("device", device);
+    const server = Number(await systemctl("show", "--property=MainPID", "--value", unit));
+    if (server > 0) process.kill(server);
   },
   "prepare-display": ([device = ""]) =>
     prepareServices(servicePlanOf(readManifest(vmPaths.image), device)),

@@ -73,11 +73,14 @@ export async function install(
   const manifest = readManifest(folder);
   const units = unitsOf(manifest);
   await requireOwnNames(Object.keys(units));
-  if (vmFiles) await writeVmFiles(vmFiles);
+  // A fleet keeps its own settings, and replaces its devices a few at a time.
+  const isFleets =
+    existsSync(vmPaths.fleetKeys) && !vmFiles?.some(({ path }) => path === vmPaths.fleetKeys);
+  if (vmFiles && !isFleets) await writeVmFiles(vmFiles);
   if ((await readSettings()).domain) await installCaddy(mirrors, report);
 
   const before = await readInstalled();
-  if (before && (before.image !== image || before.builtAt !== manifest.createdAt)) {
+  if (before && !isFleets && (before.image !== image || before.builtAt !== manifest.createdAt)) {
     report(`stopping the devices of ${before.image}`);
     await stopUnits(...TARGET_UNITS);
   }
@@ -94,7 +97,7 @@ export async function install(
   await removeUnits();
   await writeUnits(units);
   await systemctl("enable", VM_TARGET);
-  if (!vmFiles) return;
+  if (!vmFiles || isFleets) return;
   report("starting the devices");
   await applySettings(bootTimeoutMs);
 }

@@ -11,24 +11,32 @@ export const readOnlyHost: Section = {
   UMask: "0077",
 };
 
-/** MemoryDenyWriteExecute is missing because Node and the emulator both compile code as they run. */
-export const hardened: Section = {
+const NEEDLESS_CALLS = "~@clock @cpu-emulation @module @obsolete @raw-io @reboot @swap";
+
+/** As far as pasta can be confined. It makes namespaces and mounts, and then confines itself further. */
+export const confined: Section = {
   ...readOnlyHost,
-  NoNewPrivileges: "yes",
   CapabilityBoundingSet: "",
   DevicePolicy: "closed",
   ProtectClock: "yes",
-  ProtectHostname: "yes",
-  ProtectKernelLogs: "yes",
   ProtectKernelModules: "yes",
-  ProtectKernelTunables: "yes",
-  ProtectProc: "invisible",
   RestrictAddressFamilies: "AF_UNIX AF_INET AF_INET6 AF_NETLINK",
-  RestrictNamespaces: "yes",
   RestrictRealtime: "yes",
   LockPersonality: "yes",
-  SystemCallFilter: "~@clock @cpu-emulation @module @mount @obsolete @raw-io @reboot @swap",
+  SystemCallFilter: NEEDLESS_CALLS,
   SystemCallErrorNumber: "EPERM",
+};
+
+/** MemoryDenyWriteExecute is missing because Node and the emulator both compile code as they run. */
+export const hardened: Section = {
+  ...confined,
+  NoNewPrivileges: "yes",
+  ProtectHostname: "yes",
+  ProtectKernelLogs: "yes",
+  ProtectKernelTunables: "yes",
+  ProtectProc: "invisible",
+  RestrictNamespaces: "yes",
+  SystemCallFilter: `${NEEDLESS_CALLS} @mount`,
 };
 
 export const asDeviceUser: Section = { User: VM_USER, Group: VM_USER, ...hardened };

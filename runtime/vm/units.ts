@@ -7,7 +7,7 @@ import { planServices, type Service, type ServicePlan } from "../display/service
 import { commandLine, instanceOf, restarting, unitOf, type Unit } from "../display/systemd.ts";
 import { devicePaths, hostPaths, NETWORK_USER, unitNames } from "./layout.ts";
 import { pastaCommand } from "./network.ts";
-import { asDeviceUser, emulatorSandbox, hardened, readOnlyHost } from "./sandbox.ts";
+import { asDeviceUser, confined, emulatorSandbox, hardened, readOnlyHost } from "./sandbox.ts";
 
 type Image = Pick<Manifest, "machine" | "display">;
 
@@ -97,14 +97,14 @@ const network: Unit = {
     Type: "exec",
     EnvironmentFile: own.environment,
     ExecStart: commandLine(pastaCommand(["$INBOUND"])),
-    ExecStartPost: `+${commandLine(vmCommand("fence", "%i"))}`,
+    ExecStartPost: `+${commandLine(vmCommand("open-network", "%i"))}`,
     ExecStopPost: `+${commandLine(["rm", "-f", own.network])}`,
     ...restarting.Service,
     // pasta's child is its namespace's first process, which ignores SIGTERM.
     KillMode: "mixed",
-    // pasta confines itself, with calls that the other units' filters forbid.
     User: NETWORK_USER,
-    ...readOnlyHost,
+    ...confined,
+    DeviceAllow: "/dev/net/tun rw",
   },
 };
 

@@ -2,11 +2,12 @@
 import { spawn } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pollUntil } from "../../runtime/host/deadline.ts";
 import { run } from "../../runtime/host/run.ts";
+import type { VmFile } from "../../schemas/vm.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { startMirror } from "../stand-in/mirror.ts";
 import { APT_ORIGIN, buildVmRoot } from "./debian-root.ts";
@@ -18,10 +19,18 @@ export const canRunMachines = process.arch === "x64" && process.getuid?.() === 0
 /** Of the mirrors. */
 export const PASSWORD = "hunter2-of-the-mirror";
 
-/** What a cloud and udev would do at boot. The stand-in's emulator takes any node for KVM, so it is a /dev/null. */
+/** What udev would do. The stand-in's emulator takes any node for KVM, so it is a /dev/null. */
+const NODES: VmFile = {
+  path: "/etc/systemd/system/systemd-tmpfiles-setup.service.d/nodes.conf",
+  content: `[Service]
+ExecStartPost=sh -ec 'groupadd -f -r kvm; mknod -m 660 /dev/kvm c 1 3; chgrp kvm /dev/kvm; chmod 666 /dev/net/tun'
+`,
+  mode: "0644",
+};
+
+/** What a cloud would do at boot. */
 const FIRST_STEPS = `set -e
   ip address add "$1/24" dev eth0; ip link set eth0 up; ip route add default via "$2"
-  groupadd -f -r kvm; mknod -m 660 /dev/kvm c 1 3; chgrp kvm /dev/kvm; chmod 666 /dev/net/tun
   id admin || useradd -m -p '*' admin
   echo 'admin ALL=(ALL) NOPASSWD:ALL' > /etc/sudoers.d/admin
   mkdir -p ~admin/.ssh && echo "$3" > ~admin/.ssh/authorized_keys
@@ -41,8 +50,16 @@ function ownControlGroups(name: string) {
     .map(([root, pattern]) => join(root, pattern.exec(own)?.[1] ?? "", name));
 }
 
-/** `disk` is that of a machine which has stopped. It is only read. */
-export async function startMachine(disk?: string) {
+export interface MachineOptions {
+  /** That of a machine which has stopped. It is only read. */
+  disk?: string;
+  /** Folders of ours that it sees at the same path, and cannot change. */
+  shared?: string[];
+  /** Written before it boots, as cloud-init would. */
+  files?: VmFile[];
+}
+
+export async function startMachine({ disk, shared = [], files = [] }: MachineOptions = {}) {
   const base = await buildVmRoot(cachePath());
   const folder = mkdtempSync(join(tmpdir(), "dk-"));
   const name = `dk${randomBytes(3).toString("hex")}`;
@@ -52,6 +69,10 @@ export async function startMachine(disk?: string) {
   const groups = ownControlGroups(name);
   const [upper, work, root] = ["upper", "work", "root"].map((part) => join(folder, part));
   for (const path of [upper, work, root, ...groups]) mkdirSync(path);
+  for (const { path, content, mode } of [NODES, ...files]) {
+    mkdirSync(dirname(join(upper, path)), { recursive: true });
+    writeFileSync(join(upper, path), content, { mode });
+  }
   const layers = `lowerdir=${[disk, base.root].filter(Boolean).join(":")},upperdir=${upper},workdir=${work}`;
   const script = `for group in ${groups.join(" ")}; do echo $$ > $group/cgroup.procs; done
     mount -t overlay overlay -o "$0" "$1" && shift && exec "$@"`;
@@ -59,6 +80,7 @@ export async function startMachine(disk?: string) {
     ...["--pdeathsig=TERM", "unshare", "--mount", "sh", "-c", script, layers, root],
     ...["systemd-nspawn", "--boot", `--directory=${root}`, `--machine=${name}`, "--register=no"],
     ...[`--network-veth-extra=${name}:eth0`, "--link-journal=no", "--resolv-conf=off"],
+    ...shared.map((path) => `--bind-ro=${path}`),
     ...["--console=read-only", ...(groups.length > 0 ? ["--keep-unit"] : [])],
   ];
   const log = openSync(join(folder, "log"), "w");
@@ -66,14 +88,27 @@ export async function startMachine(disk?: string) {
   const nspawn = spawn("setpriv", args, { env, stdio: ["ignore", log, log] });
   const ended = once(nspawn, "exit");
 
-  const leader = () => readFileSync(`/proc/${nspawn.pid}/task/${nspawn.pid}/children`, "utf8").trim();
+  const leader = () =>
+    readFileSync(`/proc/${nspawn.pid}/task/${nspawn.pid}/children`, "utf8").trim();
   /** Runs a script there as root. Its arguments are $1 and on. */
   const sh = async (lines: string, ...words: string[]) => {
-    const inside = ["--target", leader(), "--all", "env", "-i", "PATH=/usr/local/sbin:/usr/sbin:/usr/bin"];
-    return (await run("nsenter", [...inside, "sh", "-c", lines, "sh", ...words], { timeoutMs: 300_000 })).trim();
+    const inside = [
+      "--target",
+      leader(),
+      "--all",
+      "env",
+      "-i",
+      "PATH=/usr/local/sbin:/usr/sbin:/usr/bin",
+    ];
+    return (
+      await run("nsenter", [...inside, "sh", "-c", lines, "sh", ...words], { timeoutMs: 300_000 })
+    ).trim();
   };
   const isUp = () => sh("systemctl is-active ssh.service").then(Boolean, () => false);
-  if (!(await pollUntil(async () => nspawn.exitCode !== null || isUp(), 120_000)) || nspawn.exitCode !== null)
+  if (
+    !(await pollUntil(async () => nspawn.exitCode !== null || isUp(), 120_000)) ||
+    nspawn.exitCode !== null
+  )
     throw new Error(`The machine did not boot:\n${readFileSync(join(folder, "log"), "utf8")}`);
   await run("ip", ["address", "add", `${outside}/24`, "dev", name]);
   await run("ip", ["link", "set", name, "up"]);
@@ -82,7 +117,8 @@ export async function startMachine(disk?: string) {
 
   const apt = await startMirror({ "/": base.repository });
   const upstream = (process.env.DROIDKILN_MIRROR ?? "").split(" ").map((pair) => pair.split("="));
-  const relayTo = (url: string) => startRelay(outside, { host: "127.0.0.1", port: Number(new URL(url).port) });
+  const relayTo = (url: string) =>
+    startRelay(outside, { host: "127.0.0.1", port: Number(new URL(url).port) });
   const [sshRelay, aptRelay, downloads] = await Promise.all([
     startRelay("127.0.0.1", { host: address, port: 22 }),
     relayTo(apt.url),
@@ -111,7 +147,9 @@ export async function startMachine(disk?: string) {
     /** For DROIDKILN_MIRROR. */
     mirrors: [
       `${APT_ORIGIN}=${origin(aptRelay.port)}`,
-      ...upstream.map(([prefix, url]) => `${prefix}=${origin(downloads.port)}${new URL(url).pathname}`),
+      ...upstream.map(
+        ([prefix, url]) => `${prefix}=${origin(downloads.port)}${new URL(url).pathname}`,
+      ),
     ].join(" "),
     stop,
     async close() {
