@@ -7,6 +7,7 @@ import { displayInputs } from "./components/display-stack.ts";
 import { snapshotInputs } from "./components/stopped-snapshot.ts";
 import { vmSystemInputs } from "./components/system-packages.ts";
 import { readImageArgs } from "./read-args.ts";
+import { treeServerFiles } from "./tree-server-files.ts";
 
 export interface VmPlan {
   imageId: string;
@@ -36,7 +37,7 @@ export function planVm(args: DeviceImageArgs, dryRun = pulumi.runtime.isDryRun()
   add("android-sdk", plan.sdk.system, []);
   add("virtual-device", { machine }, ["android-sdk"]);
   add("display-stack", displayInputs(display, true), ["system-packages"]);
-  const firstBoot = add("first-boot", {}, ["virtual-device"]);
+  const firstBoot = add("first-boot", treeServerFiles().inputs, ["virtual-device"]);
   add("customization", plan.customization.changes, ["first-boot"]);
   const snapshot = add("snapshot", snapshotInputs(name, "kvm-vm"), [
     "customization",

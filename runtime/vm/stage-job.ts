@@ -71,7 +71,7 @@ const stages: { [K in StageKind]: Work<K> } = {
     }),
   "first-boot": booting,
   customization: booting,
-  snapshot: plain,
+  snapshot: booting,
   verification: booting,
   push: plain,
   installation: (request, report) =>
