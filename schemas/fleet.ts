@@ -22,9 +22,17 @@ export interface FleetKeys {
   privateKey: string;
 }
 
-/** Where the machine that ran `pulumi up` has a fleet's two connection files. */
-export function connectionFileOf(home: string, fleet: string, kind: "lease" | "watch"): string {
+/** Where the machine that ran `pulumi up` has a fleet's two connection files, and a mark of their writing. */
+export function connectionFileOf(
+  home: string,
+  fleet: string,
+  kind: "lease" | "watch" | "generation",
+): string {
   return join(home, "connections", `${fleet}.${kind}.json`);
 }
 
 export const FLEET_NAME = /^[a-z][a-z0-9-]{0,39}$/;
+
+/** A relay's first line. What a login shell prints before it is skipped. */
+export const RELAY_GREETING = "droidkiln relay 1\n";
+export const RELAY_WINDOW_BYTES = 2 ** 22;

@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { run } from "../host/run.ts";
-import { fetchStatus, type Endpoint } from "../server/client.ts";
+import { fetchStatus, type AgentEndpoint } from "../server/client.ts";
 import { DEFAULT_ADDRESS } from "../server/protocol.ts";
 import { openTunnel } from "../server/tunnel-client.ts";
 import { canTellPeers, objectionTo } from "./local-peer.ts";
@@ -36,12 +36,12 @@ export interface ForwardedPorts {
 
 /** Local ports that lead to one device, for as long as this process lives. */
 export class Forwarding {
-  readonly #endpoint: Endpoint;
+  readonly #endpoint: AgentEndpoint;
   readonly #request: ForwardRequest;
   #adb: PrivateAdb | undefined;
   #serial = "";
 
-  constructor(endpoint: Endpoint, request: ForwardRequest) {
+  constructor(endpoint: AgentEndpoint, request: ForwardRequest) {
     this.#endpoint = endpoint;
     this.#request = request;
     if (request.unguarded || canTellPeers()) return;
@@ -66,9 +66,9 @@ export class Forwarding {
   }
 
   /** Returns why the device can no longer be reached. */
-  async untilGone(): Promise<unknown> {
+  async untilGone({ keepsProcess = true } = {}): Promise<unknown> {
     for (let [missed, wasReady] = [0, true]; ;) {
-      await sleep(WATCH_EVERY_MS);
+      await sleep(WATCH_EVERY_MS, undefined, { ref: keepsProcess });
       try {
         const isReady = (await fetchStatus(this.#endpoint)).state === "ready";
         // adb gives up on a device that takes more than a minute to reboot.

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { codeOf, messageOf } from "../../schemas/errors.ts";
@@ -42,4 +43,10 @@ export async function openLocalPort(options: LocalPortOptions): Promise<number> 
       if (codeOf(error) !== "PORT_IN_USE" || !mayMoveOn) throw error;
     }
   }
+}
+
+export async function requireFreePort(address: string, port: number): Promise<void> {
+  const probe = createServer((socket) => socket.destroy());
+  await listen(probe, address, port);
+  await once(probe.close(), "close");
 }

@@ -14,6 +14,8 @@ import type { Device } from "./driver.ts";
 import { driverOf } from "./drivers.ts";
 
 const RECORD_FILE = "device.json";
+/** In the folder of a device that belongs to a fleet. */
+export const FLEET_MARK = "fleet.json";
 /** Another command may be in the middle of a slow stop. */
 const LOCK_TIMEOUT_MS = 20 * 60_000;
 
@@ -26,6 +28,11 @@ function claimOf({ name, image }: DeviceRecord): Claim {
     token: `device-${name}`,
     owner: `device:${name}`,
   };
+}
+
+/** Its fleet would start it again, so only the fleet removes it. */
+export function isFleetDevice({ folder }: Device): boolean {
+  return existsSync(join(folder, FLEET_MARK));
 }
 
 /** Whoever launches, stops or forgets a device holds its lock. */
@@ -107,13 +114,13 @@ export async function forgetDevice(home: string, device: Device): Promise<void> 
   await remove(device.folder);
 }
 
-/** Forgets the devices whose server has died, except persistent ones. Returns their names. */
+/** Forgets the devices whose server has died, except persistent ones and a fleet's. Returns their names. */
 export async function forgetDeadDevices(
   home: string,
   { dryRun }: { dryRun?: boolean } = {},
 ): Promise<string[]> {
   const isDead = async (device: Device): Promise<boolean> =>
-    !device.persistent && !(await driverOf(device).isAlive(device));
+    !device.persistent && !isFleetDevice(device) && !(await driverOf(device).isAlive(device));
   const forgotten: string[] = [];
   for (const listed of await listDevices(home)) {
     if (!(await isDead(listed))) continue;

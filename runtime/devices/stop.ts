@@ -22,9 +22,13 @@ export interface StopOptions {
   keepLogs?: boolean;
 }
 
-async function saveLogs(home: string, device: Device): Promise<string> {
+export async function newLogFolder(home: string, name: string): Promise<string> {
   await mkdir(join(home, "failures"), { recursive: true });
-  const folder = await mkdtemp(join(home, "failures", `${device.name}-`));
+  return mkdtemp(join(home, "failures", `${name}-`));
+}
+
+export async function saveLogs(home: string, device: Device): Promise<string> {
+  const folder = await newLogFolder(home, device.name);
   await driverOf(device).saveLogs(device, folder);
   return folder;
 }

@@ -11,10 +11,32 @@ const MOST_KEPT = 256;
 type SessionRole = Extract<Role, "viewer" | "operator">;
 type Request = Pick<IncomingMessage, "headers">;
 
+/** Marks a lease's token, so that even a server that never knew it can say what became of it. */
+export const LEASE_TOKEN_PREFIX = "lease.";
+
+export interface Grant {
+  role: Role;
+  /** Ends with a lease. All that its holder has handed on ends with it. */
+  until?: AbortSignal;
+}
+
+const holds = (grant?: Partial<Grant>): boolean => grant !== undefined && !grant.until?.aborted;
+
+export function leaseLost(cause = "it is over, or the device's server has restarted"): Error {
+  return new DroidkilnError(
+    "LEASE_LOST",
+    `This lease no longer holds the device: ${cause}.`,
+    "Acquire a device again. What was on this one is gone.",
+  );
+}
+
 /** Secrets are compared and looked up by digest, so timing tells nothing about them. */
 const digest = (secret: string): string => createHash("sha256").update(secret).digest("base64");
 
-function dropOldest(kept: Map<string, unknown> | Set<string>): void {
+const bearerOf = ({ headers }: Request): string =>
+  /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
+
+function dropOldest(kept: Map<string, unknown>): void {
   const [oldest = ""] = kept.keys();
   if (kept.size > MOST_KEPT) kept.delete(oldest);
 }
@@ -43,26 +65,54 @@ function sessionKeyOf({ headers }: Request): string {
  * page keeps in storage that only its own origin can read.
  */
 export class Access {
-  readonly #token: string;
-  readonly #links = new Map<string, { role: SessionRole; expires: number }>();
-  readonly #sessions = new Map<string, { role: SessionRole; cookie: string }>();
-  readonly #proxyOrigins = new Set<string>();
+  readonly #bearers = new Map<string, Grant>();
+  readonly #links = new Map<string, Grant & { expires: number }>();
+  readonly #sessions = new Map<string, Grant & { cookie: string }>();
+  readonly #proxyOrigins = new Map<string, Pick<Grant, "until">>();
+  #holder: (Grant & { token: string }) | undefined;
 
   constructor(token: string) {
-    this.#token = digest(token);
+    this.admit(token, "owner");
+  }
+
+  admit(secret: string, role: Role): void {
+    this.#bearers.set(digest(secret), { role });
+  }
+
+  /** A token for a lease's holder. It takes the place of the last one. */
+  admitHolder(until: AbortSignal): string {
+    const token = LEASE_TOKEN_PREFIX + newSecret();
+    this.#holder = { role: "owner", until, token: digest(token) };
+    return token;
+  }
+
+  /** Whether the request bears one of the secrets that were admitted, which no lease is. */
+  isAdmitted(request: Request): boolean {
+    return this.#bearers.has(digest(bearerOf(request)));
+  }
+
+  /** Throws for the token of a lease that is over. */
+  grantOf(request: Request): Grant {
+    const bearer = bearerOf(request);
+    const known = this.#bearers.get(digest(bearer));
+    if (known) return known;
+    if (bearer.startsWith(LEASE_TOKEN_PREFIX)) {
+      if (this.#holder?.token !== digest(bearer)) throw leaseLost();
+      this.#holder.until?.throwIfAborted();
+      return this.#holder;
+    }
+    const session = this.#sessions.get(digest(sessionKeyOf(request)));
+    return session && holds(session) && cookiesOf(request).map(digest).includes(session.cookie)
+      ? session
+      : { role: "anyone" };
   }
 
   roleOf(request: Request): Role {
-    const bearer = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-    if (bearer !== undefined && digest(bearer) === this.#token) return "owner";
-    const session = this.#sessions.get(digest(sessionKeyOf(request)));
-    return session && cookiesOf(request).map(digest).includes(session.cookie)
-      ? session.role
-      : "anyone";
+    return this.grantOf(request).role;
   }
 
   requireOwnOrigin({ headers: { origin, host } }: Request): void {
-    if (origin === undefined || this.#proxyOrigins.has(origin)) return;
+    if (origin === undefined || holds(this.#proxyOrigins.get(origin))) return;
     if (host !== undefined && URL.parse(origin)?.host === host) return;
     throw new DroidkilnError(
       "ORIGIN_REFUSED",
@@ -71,21 +121,23 @@ export class Access {
     );
   }
 
-  allowOrigin(origin: string): void {
-    dropOldest(this.#proxyOrigins.add(origin));
+  allowOrigin(origin: string, until?: AbortSignal): void {
+    if (!until || !holds(this.#proxyOrigins.get(origin)))
+      dropOldest(this.#proxyOrigins.set(origin, { until }));
   }
 
   /** The code of a link that signs one browser in, once. */
-  issueCode(role: SessionRole): string {
+  issueCode(role: SessionRole, until?: AbortSignal): string {
     const code = newSecret();
-    dropOldest(this.#links.set(digest(code), { role, expires: Date.now() + LINK_LIFETIME_MS }));
+    const expires = Date.now() + LINK_LIFETIME_MS;
+    dropOldest(this.#links.set(digest(code), { role, until, expires }));
     return code;
   }
 
   redeem(code: string, request: Request): { key: string; setCookie: string } {
     const link = this.#links.get(digest(code));
     this.#links.delete(digest(code));
-    if (!link || link.expires < Date.now()) {
+    if (!link || !holds(link) || link.expires < Date.now()) {
       throw new DroidkilnError(
         "LINK_INVALID",
         "This link has been used already, or has expired.",
@@ -96,7 +148,8 @@ export class Access {
     const issued = new Set([...this.#sessions.values()].map(({ cookie }) => cookie));
     const cookie = cookiesOf(request).find((value) => issued.has(digest(value))) ?? newSecret();
     const key = newSecret();
-    dropOldest(this.#sessions.set(digest(key), { role: link.role, cookie: digest(cookie) }));
+    const { role, until } = link;
+    dropOldest(this.#sessions.set(digest(key), { role, until, cookie: digest(cookie) }));
     const secure = request.headers.origin?.startsWith("https:") ? "; Secure" : "";
     return {
       key,

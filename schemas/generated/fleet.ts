@@ -17,7 +17,7 @@ export interface FleetConnection {
    */
   certificate: string;
   /**
-   * Opens the devices' ports on their SSH hosts, and nothing else.
+   * Runs the fleet's relay on its SSH hosts, and nothing else.
    */
   sshPrivateKey?: string;
   /**
@@ -28,7 +28,7 @@ export interface FleetConnection {
 export interface FleetDevice {
   name: string;
   /**
-   * Where the device's TLS port is: as the job sees it, or as `ssh` does.
+   * Where the device's TLS port is. With `ssh`, the fleet's relay on that host leads to it.
    */
   host: string;
   port: Port;

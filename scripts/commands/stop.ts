@@ -1,5 +1,5 @@
 import type { Device } from "../../runtime/devices/driver.ts";
-import { findDevice, listDevices } from "../../runtime/devices/registry.ts";
+import { findDevice, isFleetDevice, listDevices } from "../../runtime/devices/registry.ts";
 import { stopDevice, type Stopped } from "../../runtime/devices/stop.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
@@ -27,9 +27,14 @@ export async function stop(
   const home = homeFolder();
   const wanted = names.length > 0 ? [...new Set(names)] : [undefined];
   const chosen = await (all
-    ? listDevices(home)
+    ? listDevices(home).then((devices) => devices.filter((device) => !isFleetDevice(device)))
     : Promise.all(wanted.map((name) => findDevice(home, name))));
-  if (chosen.length === 0) return { json: [], text: "There is no device." };
+  if (chosen.length === 0) return { json: [], text: "There is no device to stop." };
+  const inFleet = chosen.find(isFleetDevice);
+  if (inFleet) {
+    const hint = "Lower the fleet's count, or run `pulumi destroy` on its stack.";
+    throw new DroidkilnError("DEVICE_IN_FLEET", `${inFleet.name} belongs to a fleet.`, hint);
+  }
 
   const status = new StatusLine();
   status.update(`stopping ${chosen.map(({ name }) => name).join(", ")}`);

@@ -9,10 +9,9 @@ export interface FleetSecrets {
   deviceKeys: pulumi.Output<string>;
   /** Tells this fleet from another of its name. */
   id: pulumi.Output<string>;
-  /** 32 random bytes as base64url, from which a placement derives keys of its own. */
-  seed: pulumi.Output<string>;
-  /** The public half of the connection file's SSH key, for devices that are reached with `ssh`. */
+  /** The connection file's SSH key, for devices that are reached with `ssh`. */
   sshPublicKey: pulumi.Output<string>;
+  sshPrivateKey: pulumi.Output<string>;
 }
 
 /** Checked, and with its defaults. */

@@ -34,6 +34,7 @@ export function statusRoutes(device: Device): Route[] {
           android: manifest.android.release,
           display: screen.exists ? "viewer" : "none",
           screen: manifest.machine.screen,
+          facts: device.facts,
         } satisfies Status);
       },
     },

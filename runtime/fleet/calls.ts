@@ -1,0 +1,70 @@
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { request } from "node:https";
+import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
+import { headersOf, readAnswer, unreachable, type AgentEndpoint } from "../server/client.ts";
+import {
+  LONGEST_WAIT_MS,
+  type GrantedLease,
+  type LeaseRequest,
+  type LeaseStatus,
+} from "./protocol.ts";
+
+/** A host that runs many devices can be slow. */
+const TIMEOUT_MS = 20_000;
+
+interface CallOptions {
+  body?: object;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+function explain(endpoint: AgentEndpoint, error: unknown): unknown {
+  if (error instanceof DroidkilnError) return error;
+  if (!/CERT|SIGNATURE/.test(codeOf(error) ?? "")) return unreachable(endpoint, error);
+  return new DroidkilnError(
+    "FLEET_REFUSED",
+    `What answers at ${endpoint.url} is not a device of this fleet.`,
+    "The fleet is gone, or was made anew. Get its connection file again.",
+  );
+}
+
+/** Returns a response with status 200, and throws the error in any other. */
+export async function send(
+  endpoint: AgentEndpoint,
+  path: string,
+  { body, signal, timeoutMs = TIMEOUT_MS }: CallOptions = {},
+): Promise<IncomingMessage> {
+  const sent = request(`${endpoint.url}${path}`, {
+    ...{ method: body ? "POST" : "GET", headers: headersOf(endpoint), agent: endpoint.agent },
+    signal,
+  });
+  const late = (): void => void sent.destroy(new Error(`${timeoutMs / 1000} s passed.`));
+  const timer = setTimeout(late, timeoutMs).unref();
+  sent.on("error", () => undefined).once("close", () => clearTimeout(timer));
+  const [response] = (await once(sent.end(body && JSON.stringify(body)), "response").catch(
+    (error: unknown) => {
+      throw explain(endpoint, error);
+    },
+  )) as [IncomingMessage];
+  if (response.statusCode !== 200) await readAnswer(endpoint, response);
+  return response;
+}
+
+async function call<T>(endpoint: AgentEndpoint, path: string, options?: CallOptions): Promise<T> {
+  return (await readAnswer(endpoint, await send(endpoint, `/api/lease${path}`, options))) as T;
+}
+
+export const leaseStatus = (endpoint: AgentEndpoint, timeoutMs?: number): Promise<LeaseStatus> =>
+  call(endpoint, "", { timeoutMs });
+
+export const waitUntilFree = (endpoint: AgentEndpoint, signal: AbortSignal): Promise<LeaseStatus> =>
+  call(endpoint, "/wait", { signal, timeoutMs: LONGEST_WAIT_MS + TIMEOUT_MS });
+
+export const requestLease = (endpoint: AgentEndpoint, body: LeaseRequest): Promise<GrantedLease> =>
+  call(endpoint, "/acquire", { body });
+
+export const changeLease = (
+  endpoint: AgentEndpoint,
+  change: "renew" | "release" | "drain",
+): Promise<LeaseStatus> => call(endpoint, `/${change}`, { body: {} });
