@@ -20,13 +20,13 @@ const common: BuildOptions = {
   metafile: true,
 };
 
-/** The viewer's files by name. They travel inside the server. */
-async function buildViewer(): Promise<Record<string, string>> {
+/** A page's files by name, as the source of a JSON string. They travel inside what serves them. */
+async function buildPage(name: string, html: string, notice = ""): Promise<string> {
   const { outputFiles } = await build({
     absWorkingDir: packagePath(),
     entryPoints: [
-      { in: "runtime/viewer/main.ts", out: "viewer" },
-      ...["viewer.css", "vnc.html", "icon.svg"].map((name) => `runtime/viewer/${name}`),
+      { in: `runtime/${name}/main.ts`, out: name },
+      ...[`runtime/${name}/${name}.css`, `runtime/${name}/${html}`, "runtime/viewer/icon.svg"],
     ],
     loader: { ".html": "copy", ".svg": "copy" },
     outdir: "dist",
@@ -35,17 +35,20 @@ async function buildViewer(): Promise<Record<string, string>> {
     minify: true,
     format: "esm",
     target: "es2022",
-    banner: {
-      js: "/* Includes noVNC, (C) The noVNC authors, under MPL-2.0: https://github.com/novnc/noVNC */",
-    },
+    banner: { js: notice },
   });
-  return Object.fromEntries(outputFiles.map((file) => [path.basename(file.path), file.text]));
+  const files = outputFiles.map((file) => [path.basename(file.path), file.text]);
+  return JSON.stringify(JSON.stringify(Object.fromEntries(files)));
 }
+
+const NOVNC =
+  "/* Includes noVNC, (C) The noVNC authors, under MPL-2.0: https://github.com/novnc/noVNC */";
 
 const results = await Promise.all([
   build({
     ...common,
     entryPoints: { droidkiln: "scripts/droidkiln.ts" },
+    define: { WALL_FILES: await buildPage("wall", "wall.html") },
     splitting: true,
     chunkNames: "chunk-[hash]",
   }),
@@ -78,10 +81,11 @@ const results = await Promise.all([
       "runtime/inspect.ts",
       { in: "runtime/main.ts", out: "runtime" },
       { in: "runtime/server/main.ts", out: "server" },
+      { in: "runtime/fleet/main.ts", out: "fleet" },
     ],
     external: [],
     outExtension: { ".js": ".mjs" },
-    define: { VIEWER_FILES: JSON.stringify(JSON.stringify(await buildViewer())) },
+    define: { VIEWER_FILES: await buildPage("viewer", "vnc.html", NOVNC) },
   }),
 ]);
 

@@ -15,6 +15,9 @@ export { StoppedSnapshot, type StoppedSnapshotArgs } from "./components/stopped-
 export { SystemPackages, type SystemPackagesArgs } from "./components/system-packages.ts";
 export { Verification, type VerificationArgs } from "./components/verification.ts";
 export { VirtualDevice, type VirtualDeviceArgs } from "./components/virtual-device.ts";
+export type { DeviceFleetArgs, FleetHostArgs } from "./fleet/args.ts";
+export { DeviceFleet } from "./fleet/device-fleet.ts";
+export type { Placement } from "./fleet/placement.ts";
 export { planImage, type ImagePlan, type PlanOptions } from "./plan.ts";
 export { DockerHost } from "./targets/docker-host.ts";
 export { LocalHost } from "./targets/local-host.ts";

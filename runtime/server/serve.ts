@@ -1,4 +1,4 @@
-import { chmod, mkdir } from "node:fs/promises";
+import { chmod, mkdir, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Permission } from "../actions/contract.ts";
@@ -12,7 +12,9 @@ import { permittedTunnels } from "./actions/permissions.ts";
 import { listen } from "./addresses.ts";
 import { hasKeptData } from "./device-disk.ts";
 import { Device } from "./device.ts";
-import { createDeviceServer } from "./http.ts";
+import { takeMembership } from "./fleet-keys.ts";
+import { openFront } from "./front.ts";
+import { jsonLog, textLog } from "./log.ts";
 import { localUrl } from "./protocol.ts";
 import { controlRoutes } from "./routes/controls.ts";
 import { signInRoutes } from "./routes/sign-in.ts";
@@ -40,10 +42,6 @@ export interface ServeOptions {
   screen: ScreenOptions;
 }
 
-function log(line: string): void {
-  console.log(`${new Date().toISOString()} ${line}`);
-}
-
 async function takeState(state: string): Promise<FileLock> {
   await mkdir(state, { recursive: true });
   // A volume's root may belong to someone else, who then decides its mode.
@@ -64,9 +62,18 @@ export async function serve(options: ServeOptions): Promise<number> {
   // Nothing that this process or its engine makes is for other users, least of all a socket.
   process.umask(0o077);
   const token = (await takeSuppliedToken()) ?? newSecret();
-  const [folder, state] = [resolve(options.image), resolve(options.state)];
-  const manifest = readManifest(folder);
-  const disk = { image: { folder, manifest }, state, persistent: options.persistent };
+  const membership = await takeMembership(options.address);
+  // A fleet's host may point that path at a new image while this device still runs the old.
+  const folder = membership ? await realpath(options.image) : resolve(options.image);
+  const [manifest, state] = [readManifest(folder), resolve(options.state)];
+  // Nothing of a holder's may outlast a restart.
+  const disk = {
+    image: { folder, manifest },
+    state,
+    persistent: options.persistent && !membership,
+  };
+  const name = options.name ?? manifest.name;
+  const log = membership ? jsonLog({ fleet: membership.keys.fleet, device: name }) : textLog;
 
   const lock = await takeState(state);
   await remove(join(state, stateFiles.server));
@@ -75,12 +82,13 @@ export async function serve(options: ServeOptions): Promise<number> {
   try {
     const device = new Device({
       ...disk,
-      name: options.name ?? manifest.name,
+      name,
       hasKeptData: keptData,
       cold: options.cold,
       screen,
       bootTimeoutMs: options.bootTimeoutMs,
       supervised: options.exitOnFailure,
+      heal: membership !== undefined,
       log,
     });
     const access = new Access(token);
@@ -92,11 +100,11 @@ export async function serve(options: ServeOptions): Promise<number> {
       ...agentRoutes(actions),
       ...viewerRoutes(),
     ];
-    const server = createDeviceServer(
-      access,
-      routes,
-      permittedTunnels(tunnelsOf(device), options.denied),
-    );
+    const tunnels = permittedTunnels(tunnelsOf(device), options.denied);
+    const server = await openFront({
+      ...{ device, access, routes, tunnels, actions, membership, log },
+      stop: () => stop.abort(),
+    });
     await writeToken(join(state, stateFiles.token), token);
     const url = localUrl(options.address, await listen(server, options.address, options.port));
     const record: ServerRecord = { version: 1, pid: process.pid, url };

@@ -1,14 +1,15 @@
 import type { Duplex } from "node:stream";
 import { createWebSocketStream, WebSocket } from "ws";
-import { headersOf, readAnswer, unreachable, type Endpoint } from "./client.ts";
+import { headersOf, readAnswer, unreachable, type AgentEndpoint } from "./client.ts";
 
 /** Opening a guest's port can take this long without KVM. */
 const OPEN_TIMEOUT_MS = 210_000;
 
 /** `name` is `adb`, `vnc` or `tcp/PORT`. */
-export function openTunnel(endpoint: Endpoint, name: string): Promise<Duplex> {
+export function openTunnel(endpoint: AgentEndpoint, name: string): Promise<Duplex> {
   const webSocket = new WebSocket(`${endpoint.url}/api/tunnels/${name}`, {
     headers: headersOf(endpoint),
+    agent: endpoint.agent,
     handshakeTimeout: OPEN_TIMEOUT_MS,
     perMessageDeflate: false,
   });

@@ -7,6 +7,8 @@ export interface Outcome {
   text: string;
   /** The answer is "no": not found, timed out, or a check failed. Exit status 1. */
   no?: boolean;
+  /** The exit status of a program that the command ran, which becomes its own. */
+  status?: number;
 }
 
 /** Errors that answer "no". Every other error has exit status 2. */
@@ -36,9 +38,9 @@ export function runs(
   command.option("--json", "print the result as JSON").action(async (...args: unknown[]) => {
     const { json: asJson = false } = command.opts<{ json?: boolean }>();
     try {
-      const { json, text, no } = await (await load())(...(args as never[]));
+      const { json, text, no, status } = await (await load())(...(args as never[]));
       if (asJson || text) console.log(asJson ? JSON.stringify(json, null, 2) : text);
-      process.exitCode = no ? 1 : 0;
+      process.exitCode = status ?? (no ? 1 : 0);
     } catch (error) {
       printError(error, asJson);
     }

@@ -19,11 +19,13 @@ const policy = [
   "require-trusted-types-for 'script'",
 ].join("; ");
 
-/** The same on every device, and what a browser needs to sign in, so anyone may have them. */
-export function viewerRoutes(): Route[] {
-  const files = JSON.parse(VIEWER_FILES) as Record<string, string>;
+export const viewerRoutes = (): Route[] => pageRoutes(VIEWER_FILES);
+
+/** The same everywhere, and what a browser needs to sign in, so anyone may have them. */
+export function pageRoutes(filesAsJson: string): Route[] {
+  const files = JSON.parse(filesAsJson) as Record<string, string>;
   return Object.entries(files).flatMap(([name, body]) =>
-    (name === "vnc.html" ? ["/", `/${name}`] : [`/${name}`]).map((path) => ({
+    (name.endsWith(".html") ? ["/", `/${name}`] : [`/${name}`]).map((path) => ({
       method: "GET",
       path,
       needs: "anyone",
