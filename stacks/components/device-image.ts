@@ -3,6 +3,7 @@ import type { Machine } from "../../schemas/generated/machine.ts";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
 import { chooseTarget } from "../../schemas/targets.ts";
+import { projectRoot } from "../project-root.ts";
 import { VmBuilder } from "../providers/builder.ts";
 import { imageProviderOf, targetOf } from "../providers/choice.ts";
 import { planBuild } from "../providers/plan-build.ts";
@@ -69,7 +70,7 @@ export class DeviceImage extends pulumi.ComponentResource {
     super("droidkiln:index:DeviceImage", name, {}, options);
     let built: Built;
     try {
-      const spec = loadSpec(args.spec, pulumi.runtime.getRootDirectory() || ".");
+      const spec = loadSpec(args.spec, projectRoot());
       this.machine = spec.machine;
       this.target = chooseTarget(spec, { ...args, target: targetOf(args) });
       const provider = imageProviderOf(args);

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { parse } from "yaml";
 import { backendsFolder, type Backend } from "../../schemas/backend.ts";
 import { keyOf } from "../../schemas/hash.ts";
+import { projectRoot } from "../project-root.ts";
 
 function projectBackend(root: string): string | undefined {
   const file = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"]
@@ -19,13 +20,13 @@ function projectBackend(root: string): string | undefined {
 export function rememberBackend(): Backend {
   const { PULUMI_BACKEND_URL, PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE } =
     process.env;
-  const root = pulumi.runtime.getRootDirectory();
-  const url = PULUMI_BACKEND_URL || (root ? projectBackend(root) : undefined);
+  const root = projectRoot();
+  const url = PULUMI_BACKEND_URL || projectBackend(root);
   const file = PULUMI_CONFIG_PASSPHRASE === undefined ? PULUMI_CONFIG_PASSPHRASE_FILE : undefined;
   const backend: Backend = {
     version: 1,
     // Inner stacks run in another folder.
-    url: url?.replace(/^file:\/\/(?![/~])/, () => `file://${encodeURI(resolve(root))}/`),
+    url: url?.replace(/^file:\/\/(?![/~])/, () => `file://${encodeURI(root)}/`),
     passphraseFile: file ? resolve(root, file) : undefined,
   };
   if (pulumi.runtime.isDryRun()) return backend;

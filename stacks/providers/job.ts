@@ -22,6 +22,8 @@ export interface BuildJob {
   outerStack: string;
   /** Where relative paths start. */
   root: string;
+  /** DROIDKILN_HOME, as an absolute path. */
+  home: string;
   provider: string;
   settings: ProviderSettings;
   config: StackConfig;

@@ -2,11 +2,13 @@ import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { keyOf, sha256OfFile } from "../../schemas/hash.ts";
+import { homeFolder } from "../../schemas/home.ts";
 import { readLock } from "../../schemas/lock.ts";
 import { mirrorsFromEnvironment, parseMirror } from "../../schemas/mirrors.ts";
 import { isUrl, resolveDisk } from "../../schemas/qcow2.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
 import type { DeviceImageArgs } from "../components/device-image-args.ts";
+import { projectRoot } from "../project-root.ts";
 import { planVm } from "../vm-plan.ts";
 import { rememberBackend } from "./backend.ts";
 import { deadlineOf, familyOf, needsOf, requireKnownOptions } from "./choice.ts";
@@ -68,7 +70,7 @@ export async function planBuild(
   args: DeviceImageArgs,
   parent: pulumi.Resource,
 ): Promise<BuildPlan> {
-  const root = resolve(pulumi.runtime.getRootDirectory());
+  const root = projectRoot();
   const definition = await loadProvider(providerName);
   const { machineType, providerOptions: options = {} } = args;
   requireKnownOptions(providerName, definition, options);
@@ -93,6 +95,7 @@ export async function planBuild(
     ...{ organization, outerStack, root, provider: providerName, settings, config, needs },
     image: { id, family, name: names[0], found: found[0] },
     firstBoot: { name: names[1], found: found[1] },
+    home: homeFolder(),
     keepBuilder: args.keepBuilder ?? false,
     deadlineMs: deadlineOf(args),
     args: keyed,

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
 import { withLock } from "../../../runtime/host/file-lock.ts";
 import { missingProgram } from "../../../runtime/host/run.ts";
@@ -11,6 +11,7 @@ import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
 import { keyOf } from "../../../schemas/hash.ts";
 import { homeFolder } from "../../../schemas/home.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
+import { findPulumi } from "../../setup/pulumi.ts";
 import { openWorkspace } from "../automation.ts";
 
 /** The Pulumi project of all builders and kept images. */
@@ -44,11 +45,17 @@ export class BackendClient {
       PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true",
       PULUMI_SKIP_UPDATE_CHECK: "true",
       PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
+      DROIDKILN_HOME: homeFolder(),
       DROIDKILN_DIST: packagePath("dist"),
     };
   }
 
   static async open(backend: Backend): Promise<BackendClient> {
+    // `droidkiln build` may have a Pulumi of its own. Automation API looks only on our own PATH.
+    const folders = [process.env.PATH, findPulumi()?.binDir, dirname(process.execPath)];
+    process.env.PATH = [...new Set(folders.flatMap((list) => list?.split(delimiter) ?? []))].join(
+      delimiter,
+    );
     const client = new BackendClient(backend);
     const projectFile = join(client.folder, "Pulumi.yaml");
     if (existsSync(projectFile)) return client;

@@ -37,6 +37,10 @@ export async function runDriver(workFor: Driver["workFor"]): Promise<never> {
   try {
     const job = (await json(process.stdin)) as BuildJob;
     process.chdir(job.root);
+    Object.assign(process.env, {
+      DROIDKILN_HOME: job.home,
+      PULUMI_NODEJS_ROOT_DIRECTORY: job.root,
+    });
     const result = await drive({ job, line, interrupted, workFor }, verb);
     if (result) console.log(JSON.stringify(result));
     process.exit(0);

@@ -122,8 +122,10 @@ async function buildThenRemove(
       "Build again or run `droidkiln prune`, which both try again. The VM ends at its deadline.",
     );
   });
-  if (outcome.status === "rejected") throw outcome.reason;
-  return outcome.value;
+  if (outcome.status === "fulfilled") return outcome.value;
+  if (!reachable || interrupted.aborted) throw outcome.reason;
+  const note = "The VM is gone; --keep-builder (stack config: keepBuilder) keeps it for a look.";
+  throw withNote(outcome.reason, note);
 }
 
 /** Removes what the owner's last run left, and then builds, unless there is nothing to build. */
