@@ -6,6 +6,9 @@ import type { LaunchOptions, Start } from "./engine.ts";
 import { RunningMachine } from "./running-machine.ts";
 import { dropWarmState, readWarmRecord, WARM_RECORD, type Fit } from "./warm-state.ts";
 
+const HOST_FAULT =
+  /^(DISK_FULL|ENOSPC|ENGINE_RUNNING|MEMORY_TOO_SMALL|NO_FREE_PORT|PROGRAM_MISSING|KVM_UNAVAILABLE)$/;
+
 export interface StartOptions extends Omit<LaunchOptions, "restore"> {
   /** Fills the folder. It is called again, for a cold boot, if a restore has spoilt the disks. */
   prepare?: (start: Start) => Promise<void>;
@@ -28,11 +31,11 @@ export interface Started {
 }
 
 async function restore(folder: string, fit: Fit, options: StartOptions): Promise<Started> {
-  // From the guest's first write on, the saved memory no longer matches these disks.
-  await remove(join(folder, WARM_RECORD));
   const running = await RunningMachine.launch(folder, { ...options, restore: fit });
   options.onLaunch(running);
   try {
+    // From the guest's first write on, the saved memory no longer matches these disks.
+    await remove(join(folder, WARM_RECORD));
     const caveats = await untilAborted(running.restore(options.bootTimeoutMs), options.signal);
     await dropWarmState(folder);
     return { running, start: "warm", caveats };
@@ -55,6 +58,8 @@ export async function startMachine(folder: string, options: StartOptions): Promi
       return await restore(folder, record.fit, options);
     } catch (error) {
       signal?.throwIfAborted();
+      // A cold boot would fail too, and the saved memory is good for another try.
+      if (HOST_FAULT.test(codeOf(error) ?? "")) throw error;
       const cause = messageOf(error).replace(/\.$/, "");
       restoreFailed = codeOf(error) !== "WARM_MISFIT";
       coldReason = restoreFailed ? `its restore failed: ${cause}` : cause;

@@ -12,13 +12,17 @@ const NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
 /** A device's checkpoints. Each is a whole machine folder with warm state, and is never booted itself. */
 export class Checkpoints {
+  /** It has a clean boot of its own to stand for the image. That lasts as long as the server. */
+  hasBaseline = false;
   #names: string[] = [];
   readonly #folder: string;
+  readonly #baseline: string;
   readonly #machine: string;
   readonly #durable: boolean;
 
   constructor({ state, persistent }: DiskOptions) {
     this.#folder = join(state, "checkpoints");
+    this.#baseline = join(state, "baseline");
     this.#machine = join(state, stateFiles.machine);
     this.#durable = persistent;
   }
@@ -60,20 +64,29 @@ export class Checkpoints {
 
   /** The machine must have been saved, and not have run since. */
   async keep(name: string): Promise<void> {
-    await replaceFolder(join(this.#folder, name), this.#durable, (draft) =>
-      copyMachine(this.#machine, draft),
-    );
+    await this.#copy(this.#machine, join(this.#folder, name));
     await this.load();
   }
 
   bringBack(name: string): Promise<void> {
-    return replaceFolder(this.#machine, this.#durable, (draft) =>
-      copyMachine(join(this.#folder, name), draft),
-    );
+    return this.#copy(join(this.#folder, name), this.#machine);
+  }
+
+  async keepAsBaseline(): Promise<void> {
+    await this.#copy(this.#machine, this.#baseline);
+    this.hasBaseline = true;
+  }
+
+  bringBackBaseline(): Promise<void> {
+    return this.#copy(this.#baseline, this.#machine);
   }
 
   async forgetAll(): Promise<void> {
     this.#names = [];
     await remove(this.#folder);
+  }
+
+  #copy(from: string, to: string): Promise<void> {
+    return replaceFolder(to, this.#durable, (draft) => copyMachine(from, draft));
   }
 }

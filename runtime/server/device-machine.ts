@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { DroidkilnError } from "../../schemas/errors.ts";
+import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { formatBytes, MIB } from "../../schemas/sizes.ts";
 import { catchUp } from "../android/wake.ts";
 import type { Start } from "../engines/engine.ts";
@@ -76,6 +76,20 @@ export class DeviceMachine {
     for (const caveat of caveats) this.#report(`restored, but ${caveat}`);
   }
 
+  /** Where the image's warm state is of no use, the first reset boots, and saves that for the next ones. */
+  async reset(signal: AbortSignal): Promise<void> {
+    await this.start("image", signal);
+    const { running } = this;
+    const { cold, image } = this.#options;
+    const isWanted =
+      this.#latest.start === "cold" && !cold && image.manifest.machine.warm !== false;
+    if (!isWanted || !running?.engine.proceed) return;
+    this.#report("saving this boot, for later resets");
+    const failure = await failureOf(running.save().then(() => this.checkpoints.keepAsBaseline()));
+    if (failure) this.#report(messageOf(failure));
+    await this.#goOn(running, signal);
+  }
+
   /** This and the next two return the error of a failure after which the device runs on. */
   async checkpoint(running: RunningMachine, name: string, signal: AbortSignal): Promise<unknown> {
     const failure = await failureOf(running.save().then(() => this.checkpoints.keep(name)));
@@ -103,8 +117,11 @@ export class DeviceMachine {
   }
 
   async #prepare(source: Source, start: Start): Promise<void> {
-    if (source === "image") await makeFreshMachine(this.#options, start);
-    else if (source !== "own disks") await this.checkpoints.bringBack(source.checkpoint);
+    if (source === "own disks") return;
+    if (source !== "image") return this.checkpoints.bringBack(source.checkpoint);
+    if (start === "warm" && this.checkpoints.hasBaseline)
+      return this.checkpoints.bringBackBaseline();
+    await makeFreshMachine(this.#options, start);
   }
 
   /** After a save, which has paused or ended the engine. */

@@ -95,7 +95,7 @@ export class Device extends Supervisor {
     this.#resets++;
     return this.#replace("resetting", async (signal) => {
       if (forget) await this.machine.checkpoints.forgetAll();
-      await this.machine.start("image", signal);
+      await this.machine.reset(signal);
     });
   }
 

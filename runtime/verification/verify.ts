@@ -132,9 +132,12 @@ export function requirePassed(
   const failures = results
     .filter(({ status }) => status === "failed")
     .map(({ name, detail }) => `  ${name}: ${detail}`);
+  const remedy = results.some(({ name, status }) => name === "warm-start" && status === "failed")
+    ? "`warm: false` in the spec makes an image without warm state."
+    : "Android resets some settings at boot; remove such a one from the spec.";
   throw new DroidkilnError(
     "VERIFICATION_FAILED",
     `A fresh device does not match the spec, so no image was made.\n${failures.join("\n")}`,
-    `Android resets some settings at boot; remove such a one from the spec. The logs are in ${evidenceFolder}.`,
+    `${remedy} The logs are in ${evidenceFolder}.`,
   );
 }

@@ -10,6 +10,7 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  statSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -137,9 +138,11 @@ describe("build", () => {
 describe("an image", () => {
   it("is verified again on request, as JSON and JUnit, and its devices never write to it", async () => {
     const checksums = () =>
-      readdirSync(shared.location).map(
-        (name) => `${name} ${sha256OfFile(join(shared.location, name))}`,
-      );
+      readdirSync(shared.location, { recursive: true, encoding: "utf8" }).map((name) => {
+        const path = join(shared.location, name);
+        // The RAM file is too large to read twice.
+        return `${name} ${name.startsWith("warm") ? statSync(path).mtimeMs : sha256OfFile(path)}`;
+      });
     const [before, out] = [checksums(), scratchFolder()];
     const result = await droidkilnJson([
       "verify",
@@ -150,6 +153,8 @@ describe("an image", () => {
       bootTimeout,
     ]);
     expect(result.passed).toBe(true);
+    const statuses = Object.fromEntries(result.checks.map(({ name, status }) => [name, status]));
+    expect(statuses).toMatchObject({ "warm-start": "passed", "cold-boot": "passed" });
     expect(JSON.parse(readFileSync(join(out, "verification.json"), "utf8"))).toEqual(result);
     const { testsuite } = new XMLParser().parse(readFileSync(join(out, "junit.xml"))).testsuites;
     expect(testsuite.testcase).toHaveLength(result.checks.length);

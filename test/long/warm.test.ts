@@ -54,16 +54,21 @@ describe("on QEMU", () => {
     });
   });
 
-  it("boots cold and says why, if the saved memory is spoilt", async () => {
+  it("boots cold and says why, if the saved memory is spoilt, and then saves a boot for its resets", async () => {
     const spoilt = join(scratchFolder(), "image");
     await execute("cp", ["-a", image, spoilt]);
     const { size } = statSync(join(spoilt, "warm/ram"));
-    for (const bytes of [0, size]) await execute("truncate", [`-s${bytes}`, join(spoilt, "warm/ram")]);
-    const { device } = await readyDevice(spoilt);
+    for (const bytes of [0, size])
+      await execute("truncate", [`-s${bytes}`, join(spoilt, "warm/ram")]);
+    const { device, shell } = await readyDevice(spoilt);
     expect(device.facts).toMatchObject({
       start: "cold",
       coldReason: expect.stringMatching(/^its restore failed: /),
     });
+    await device.reset();
+    await shell(`echo mine > ${NOTE}; sync`);
+    await device.reset({ forget: true });
+    expect([device.facts.start, await shell(`cat ${NOTE}`)]).toEqual(["warm", ""]);
   });
 
   it("keeps the last good checkpoint when the engine dies in a save, and grows a disk", async () => {

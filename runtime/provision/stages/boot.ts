@@ -40,7 +40,7 @@ async function stopCleanly(running: RunningMachine, { bootTimeoutMs }: Boot): Pr
 
 /** Spares the next stage a boot, where the engine can save and go on. */
 async function saveForNextStage(running: RunningMachine, { report }: Boot): Promise<void> {
-  if (!running.engine.proceed) return;
+  if (!running.engine.proceed || running.machine.warm === false) return;
   report("saving the memory, for the next stage");
   await running.save().catch((error: unknown) => {
     if (codeOf(error) !== "SAVE_UNSUPPORTED") throw error;

@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { platformOf, requireFit } from "../../../schemas/apk/fit.ts";
+import { inspectApk } from "../../../schemas/apk/inspect.ts";
 import type { CustomizationInputs } from "../../../schemas/generated/manifest.ts";
 import { installApp, readApps, type AppFiles } from "../../android/apps.ts";
 import { installArmBridge } from "../../android/arm-bridge.ts";
@@ -8,7 +10,7 @@ import { runUserLine } from "../../android/user-lines.ts";
 import { letSettingsReachDisk, putSettings, requireSettings } from "../../android/settings.ts";
 import type { Start } from "../../engines/engine.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
-import { deriveMachine } from "../../engines/machine-folder.ts";
+import { deriveMachine, readMachine } from "../../engines/machine-folder.ts";
 import type { RunningMachine } from "../../engines/running-machine.ts";
 import { namesIn, remove } from "../../host/files.ts";
 import { continueAndStop } from "./boot.ts";
@@ -56,12 +58,24 @@ function asksForNothing({ settings, ...rest }: CustomizationInputs): boolean {
   return lists.every((list) => list.length === 0);
 }
 
+/** The plan checked them too, but only a boot tells the API level and the CPUs of some systems. */
+function requireAppsFit(apps: AppFiles[], hasArmBridge: boolean, context: StageContext): void {
+  const { system } = readMachine(context.outputOf("first-boot"));
+  const { api = system.api, abis } = context.findings.android ?? {};
+  const platform = platformOf({ ...system, api }, hasArmBridge, abis);
+  for (const { apks } of apps) {
+    const needs = apks.map(({ path, label }) => inspectApk(path, label));
+    requireFit(needs, apks.map(({ label }) => label).join(", "), platform);
+  }
+}
+
 export const customization: Stage<"customization"> = async (inputs, context) => {
   const { folder, sources } = context;
   // Before the boot, so that an unreadable APK fails in seconds.
   const apps = await readApps(
     inputs.apps.map(({ apks, grant }) => ({ apks: apks.map(sources), grant })),
   );
+  requireAppsFit(apps, Boolean(inputs.armBridge), context);
   async function prepare(start: Start): Promise<void> {
     for (const name of await namesIn(folder)) await remove(join(folder, name));
     await deriveMachine(context.outputOf("first-boot"), folder, "link", { start });

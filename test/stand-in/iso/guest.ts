@@ -67,6 +67,7 @@ const machine: Machine = {
     const child = spawn("/system/bin/adbd", { uid, gid: uid, env, cwd: "/", stdio: "ignore" });
     return whenListening(child, { host: "127.0.0.1", port: ADBD_PORT });
   },
+  setTime: (ms) => void spawnSync("/system/bin/date", ["-u", `@${(ms / 1000).toFixed(3)}`]),
   power(action) {
     say(`init: ${action === "reboot" ? "Rebooting" : "Shutting down"}`);
     fs.writeFileSync("/proc/sys/kernel/printk", "4");

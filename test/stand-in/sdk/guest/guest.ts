@@ -2,11 +2,9 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import type { Server } from "node:net";
 import { basename, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Exit } from "../../android/commands/call.ts";
 import { serveCommands } from "../../android/commands/server.ts";
 import type { Machine } from "../../android/system/machine.ts";
-import { namespaces } from "../../android/system/settings.ts";
 import { System } from "../../android/system/system.ts";
 import type { Avd } from "../emulator/avd.ts";
 import type { Options } from "../emulator/options.ts";
@@ -21,14 +19,10 @@ const WRITEBACK_MS = 30_000;
 const PROVISIONING_MS = 700;
 const PROCESSES: Record<string, string> = { zygote: "301", zygote64: "300", system_server: "512" };
 
-/** The services come up within this long of the boot's completion. */
-const SERVICES_MS = 520;
-
 /** What a snapshot has of a guest, besides its files. */
 interface Memory {
   bootId: string;
-  properties: [string, string][];
-  settings: Record<string, Record<string, string>>;
+  system: ReturnType<System["memory"]>;
   mounts: Mounts["attached"];
 }
 
@@ -97,32 +91,15 @@ export class Guest {
     this.system.boot();
   }
 
-  /** Writes /data to `file`, synced or not, and returns the rest. Running programs are not kept. */
+  /** Writes /data to `file`, synced or not, and returns the rest. Shell processes are not kept. */
   save(file: string): Memory {
-    const { properties, settings } = this.system;
     this.data.copy("data", file);
-    return {
-      bootId: this.bootId,
-      properties: [...properties.values],
-      settings: Object.fromEntries(namespaces.map((name) => [name, settings.table(name)])),
-      mounts: this.mounts.attached,
-    };
+    return { bootId: this.bootId, system: this.system.memory(), mounts: this.mounts.attached };
   }
 
-  /** Boots where nobody sees it, and then puts the memory back. */
-  private async wake(memory: Memory): Promise<void> {
-    const { system } = this;
-    for (const [name, value] of memory.properties) system.properties.values.set(name, value);
-    for (const [from, to] of memory.mounts) this.mounts.attach(from, to);
-    const booted = new Promise<void>((resolve) => system.once("booted", resolve));
-    system.boot();
-    await booted;
-    await sleep(SERVICES_MS);
-    for (const [namespace, table] of Object.entries(memory.settings)) {
-      for (const [name, value] of Object.entries(table))
-        if (system.settings.get(namespace, name) !== value)
-          system.settings.put(namespace, name, value);
-    }
+  private wake({ system, mounts }: Memory): void {
+    for (const [from, to] of mounts) this.mounts.attach(from, to);
+    this.system.wake(system);
   }
 
   sync(): void {
