@@ -48,6 +48,10 @@ export interface Machine {
    */
   offline: boolean;
   /**
+   * Its images carry no warm state.
+   */
+  warm?: false;
+  /**
    * An HTTP proxy for the guest, as HOST:PORT.
    */
   proxy?: string;

@@ -98,6 +98,10 @@ export interface Spec {
    */
   display?: "viewer" | "none";
   /**
+   * `false` makes an image without warm state, which is smaller and always boots. Default: true.
+   */
+  warm?: boolean;
+  /**
    * A language tag.
    */
   locale?: string;

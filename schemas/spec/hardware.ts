@@ -133,6 +133,7 @@ export function readMachine(
     cores: spec.cores ?? 2,
     diskMib: readSize(reader, "disk", "6G", "512M", "1T"),
     offline: spec.network === "off",
+    warm: spec.warm === false ? false : undefined,
     // Under QEMU a proxy is an Android setting, so changing it costs no first boot.
     proxy: engine === "emulator" ? proxy : undefined,
     flags: spec[engine]?.flags?.map(String) ?? [],
