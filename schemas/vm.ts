@@ -1,6 +1,7 @@
 // A kvm-vm machine: where things are on it, and the files from which it takes its settings.
 import { isIPv4 } from "node:net";
 import { DroidkilnError } from "./errors.ts";
+import { canonicalJson } from "./hash.ts";
 import { suggest } from "./nearest.ts";
 
 export const vmPaths = {
@@ -34,6 +35,10 @@ export interface VmSettings {
   certificates?: "public" | "internal";
   /** The IPv4 address of the devices' plain HTTP ports. Default: 127.0.0.1. */
   listen?: string;
+  /** Devices keep their data across restarts and reboots. Default: each start is a new device. */
+  persistent?: boolean;
+  /** What the devices' API refuses. Default: nothing. */
+  deny?: ("shell" | "files")[];
   /** What the devices call themselves, in order. Default: device-N. */
   names?: string[];
   /** With `fleetKeys`: device 1's TLS port. The others follow it. Default: 6443. */
@@ -98,6 +103,11 @@ const rules: Record<string, Rule> = {
   ],
   certificates: ['"public" or "internal"', (value) => value === "public" || value === "internal"],
   listen: address,
+  persistent: ["true or false", (value) => typeof value === "boolean"],
+  deny: [
+    'a list of "shell" and "files"',
+    (value) => Array.isArray(value) && value.every((word) => word === "shell" || word === "files"),
+  ],
   names: [
     "a list of names made of letters, digits, dots and dashes",
     (value) => Array.isArray(value) && value.every(isName),
@@ -117,18 +127,9 @@ export function checkVmSettings(value: unknown, source = "the VM's settings"): V
     if (!rule) throw invalid(`"${key}" is unknown.${suggest(key, Object.keys(rules))}`);
     if (given !== undefined && !rule[1](given)) throw invalid(`${key} must be ${rule[0]}.`);
   }
-  const { devices, domain, certificates, listen, names, fleetPort, fleetListen } =
-    value as VmSettings;
-  if (certificates && !domain) throw invalid("certificates needs a domain.");
-  return {
-    devices,
-    domain: domain?.toLowerCase(),
-    certificates,
-    listen,
-    names,
-    fleetPort,
-    fleetListen,
-  };
+  const settings = value as VmSettings;
+  if (settings.certificates && !settings.domain) throw invalid("certificates needs a domain.");
+  return { ...settings, domain: settings.domain?.toLowerCase() };
 }
 
 function tokenFile(path: string, token: string): VmFile {
@@ -144,7 +145,7 @@ function tokenFile(path: string, token: string): VmFile {
 /** What cloud-init, or anything else, writes to give a new VM its settings. */
 export function vmFiles(args: VmArgs = {}): VmFile[] {
   const { token, tokens = [], fleetKeys, ...settings } = args;
-  const content = `${JSON.stringify({ version: 1, ...checkVmSettings(settings) })}\n`;
+  const content = `${canonicalJson({ version: 1, ...checkVmSettings(settings) })}\n`;
   return [
     { path: vmPaths.settings, content, mode: "0644" },
     ...(token === undefined ? [] : [tokenFile(vmPaths.token, token)]),

@@ -7,6 +7,7 @@ import { remove } from "../host/files.ts";
 import { caddyfileOf } from "./https.ts";
 import { devicePaths, hostPaths, unitNames } from "./layout.ts";
 import { idsOf } from "./prepare-host.ts";
+import { keepsData } from "./kept-data.ts";
 import { deviceNumbers, readFleetKeys, readSettings, tokenOf } from "./settings.ts";
 import { liveUnits, systemctl } from "./systemctl.ts";
 import { SERVER_PORT } from "./units.ts";
@@ -34,6 +35,8 @@ export function environmentOf(settings: VmSettings, device: number, inFleet: boo
   const variables = {
     NAME: names?.[device - 1] ?? `device-${device}`,
     INBOUND: forwards.map((forward) => `--tcp-ports ${forward}`).join(" "),
+    FLAGS: settings.persistent ? "--persistent" : "",
+    DROIDKILN_DENY: (settings.deny ?? []).join(","),
     DROIDKILN_TOKEN_FILE: devicePaths(device).token,
     ...(inFleet && {
       DROIDKILN_FLEET_KEYS_FILE: devicePaths(device).fleetKeys,
@@ -78,7 +81,8 @@ export async function converge(): Promise<void> {
   if (outdated.length > 0) await systemctl("stop", ...outdated);
   for (const unit of outdated) {
     const device = Number(/@(\d+)\./.exec(unit)?.[1]);
-    if (device > devices.length) await remove(join(hostPaths.devices, String(device)));
+    if (device > devices.length && !(await keepsData(device)))
+      await remove(join(hostPaths.devices, String(device)));
   }
   const wanted = devices.map((device) => instanceOf("device", device));
   await systemctl("start", "--no-block", ...wanted, ...(settings.domain ? [unitNames.https] : []));

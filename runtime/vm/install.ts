@@ -9,6 +9,7 @@ import { namesIn, remove, writeJson } from "../host/files.ts";
 import { readManifest } from "../provision/images.ts";
 import { readIfPresent } from "../server/state-files.ts";
 import { converge } from "./converge.ts";
+import { requireNoKeptData } from "./kept-data.ts";
 import { hostPaths, unitNames } from "./layout.ts";
 import { installCaddy, requireCaddy } from "./packages.ts";
 import { relink, thisRuntime } from "./prepare-host.ts";
@@ -73,14 +74,16 @@ export async function install(
   const manifest = readManifest(folder);
   const units = unitsOf(manifest);
   await requireOwnNames(Object.keys(units));
+  const before = await readInstalled();
+  const replaces = before && (before.image !== image || before.builtAt !== manifest.createdAt);
+  if (replaces) await requireNoKeptData(before.image);
   // A fleet keeps its own settings, and replaces its devices a few at a time.
   const isFleets =
     existsSync(vmPaths.fleetKeys) && !vmFiles?.some(({ path }) => path === vmPaths.fleetKeys);
   if (vmFiles && !isFleets) await writeVmFiles(vmFiles);
   if ((await readSettings()).domain) await installCaddy(mirrors, report);
 
-  const before = await readInstalled();
-  if (before && !isFleets && (before.image !== image || before.builtAt !== manifest.createdAt)) {
+  if (replaces && !isFleets) {
     report(`stopping the devices of ${before.image}`);
     await stopUnits(...TARGET_UNITS);
   }

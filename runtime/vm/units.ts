@@ -28,7 +28,7 @@ export function servicePlanOf(manifest: Image, device: string): ServicePlan {
       ...["node", vmPaths.server, "serve", "--image", vmPaths.image],
       ...["--state", `${hostPaths.devices}/${device}`, "--name", "${NAME}", "--exit-on-failure"],
       // Only the port that pasta forwards leads here.
-      ...["--listen", "0.0.0.0", "--port", String(SERVER_PORT)],
+      ...["--listen", "0.0.0.0", "--port", String(SERVER_PORT), "$FLAGS"],
     ],
     serverStopSeconds: STOP_SECONDS,
     runFolder: devicePaths(device).sockets,
