@@ -4,6 +4,7 @@ import type { TargetName } from "../schemas/generated/manifest.ts";
 import { suggest } from "../schemas/nearest.ts";
 import type { VmArgs } from "../schemas/vm.ts";
 import type { DeviceImageArgs } from "./components/device-image-args.ts";
+import { fleetKeys } from "./fleet/config.ts";
 
 const NAMESPACE = "droidkiln";
 const keys = [
@@ -22,8 +23,9 @@ const keys = [
   "sshHome",
   "cacheFrom",
   "cacheTo",
-  ...(["devices", "domain", "certificates", "listen", "token"] as const),
+  ...(["devices", "domain", "certificates", "listen", "token", "persistent", "deny"] as const),
   ...(["provider", "machineType", "providerOptions", "buildDeadline", "keepBuilder"] as const),
+  ...fleetKeys,
 ] as const;
 
 function refuseUnknownKeys(): void {
@@ -81,6 +83,8 @@ export function argsFromConfig(): DeviceImageArgs {
       certificates: get("certificates") as VmArgs["certificates"],
       listen: get("listen"),
       token: get("token"),
+      persistent: config.getBoolean("persistent"),
+      deny: list("deny") as VmArgs["deny"],
     },
     provider: get("provider"),
     machineType: get("machineType"),

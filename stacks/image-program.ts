@@ -9,7 +9,8 @@ export interface ImageOutputs {
 }
 
 /** The program that both plain `pulumi up` and `droidkiln build` run. */
-export function imageProgram(args: DeviceImageArgs): ImageOutputs {
-  const { imageId, location, pushed } = new DeviceImage("image", args);
-  return { imageId, location, pushed };
+export function imageProgram(args: DeviceImageArgs): { image: DeviceImage; outputs: ImageOutputs } {
+  const image = new DeviceImage("image", args);
+  const { imageId, location, pushed } = image;
+  return { image, outputs: { imageId, location, pushed } };
 }

@@ -1,17 +1,26 @@
 // The entry of plain `pulumi up`.
 import * as pulumi from "@pulumi/pulumi";
 import { argsFromConfig } from "./config.ts";
+import { fleetFromConfig, type FleetOutputs } from "./fleet/config.ts";
 import { imageProgram, type ImageOutputs } from "./image-program.ts";
 import { visibleError } from "./visible-error.ts";
 
-function run(): ImageOutputs {
+function run(): ImageOutputs & FleetOutputs {
   try {
     // Pulumi runs us in dist/, but a relative path is meant from the project.
     process.chdir(pulumi.runtime.getRootDirectory());
-    return imageProgram(argsFromConfig());
+    const { image, outputs } = imageProgram(argsFromConfig());
+    return { ...outputs, ...fleetFromConfig(image) };
   } catch (error) {
     throw visibleError(error);
   }
 }
 
-export const { imageId, location, pushed } = run();
+export const {
+  imageId,
+  location,
+  pushed,
+  fleetConnection,
+  fleetWatchConnection,
+  fleetConnectionFile,
+} = run();

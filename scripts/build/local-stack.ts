@@ -88,7 +88,7 @@ async function open(
     const built = { imageId: "", location: "" };
     const program = (): Promise<object> =>
       Promise.resolve({
-        image: output(imageProgram(args)).apply((values) => Object.assign(built, values)),
+        image: output(imageProgram(args).outputs).apply((values) => Object.assign(built, values)),
       });
     await stack[operation]({ ...common, program });
     return built;

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { nameOfCache, parseCacheSettings } from "../../schemas/cache.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
+import type { VmArgs } from "../../schemas/vm.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { targetOf } from "../../stacks/providers/choice.ts";
 
@@ -29,6 +30,8 @@ export interface BuildOptions extends PlaceOptions {
   devices?: string;
   domain?: string;
   tokenFile?: string;
+  persistent?: boolean;
+  deny?: VmArgs["deny"];
   machineType?: string;
   providerOption?: string[];
   config?: string[];
@@ -68,6 +71,8 @@ export function argsOf(file: string, options: BuildOptions): DeviceImageArgs {
     vm: {
       devices: devices === undefined ? undefined : Number(devices),
       domain,
+      persistent: options.persistent,
+      deny: options.deny,
       token: tokenFile && readFileSync(tokenFile, "utf8"),
     },
     mirrors: options.mirror,

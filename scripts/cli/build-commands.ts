@@ -27,6 +27,8 @@ function withVmOptions(command: Command): Command {
     .option("--devices <count>", "how many devices run (default: 1)")
     .option("--domain <name>", "serve them by HTTPS on this domain")
     .option("--token-file <file>", "their token (default: each makes its own)")
+    .option("--persistent", "keep their data when they restart")
+    .addOption(repeatable("--deny <permission>", "refuse `shell` or `files` actions"))
     .optionsGroup("For kvm-vm, with a provider that makes an image:")
     .option("--machine-type <type>", "the builder's (default: a small one that can nest)")
     .addOption(repeatable("--provider-option <KEY=VALUE>", "one of the provider's own options"))
