@@ -74,7 +74,7 @@ describe.skipIf(process.arch !== "x64" /* as with Google's, there is no other bu
       await shell("am start -a android.settings.SETTINGS --es page beep");
       await expect.poll(() => packets.length, patiently).toBeGreaterThan(0);
       const flash = frames.find(({ image }) => image.every((byte) => byte === 255))!;
-      expect(Math.abs(packets[0].timestamp - 30_000 - flash.timestampUs)).toBeLessThan(30_000);
+      expect(packets[0].timestamp - flash.timestampUs).toBe(30_000);
     });
 
     test("is off on Vega until the console asks, and takes only evdev codes there", async () => {

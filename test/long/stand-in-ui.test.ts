@@ -25,6 +25,10 @@ async function exercise({ home, adb, sh, start }: Workplace, api: number) {
   };
   await install({ package: APP, permissions: ["android.permission.CAMERA"], scheme: "demo" });
   await install({ package: "org.example.test", instruments: APP });
+  const launchers = "cmd package query-activities --components -a android.intent.action.MAIN -c";
+  expect(await shell(`${launchers} android.intent.category.LAUNCHER`)).toBe(
+    `com.android.settings/.Settings\n${APP}/.MainActivity`,
+  );
   const open = (page: string) => shell(`am start -n ${APP}/.MainActivity --es page ${page}`);
   expect(await shell("am start -d demo://here --ei count 3")).not.toContain("Error");
   expect(await shell("uiautomator dump; cat /sdcard/window_dump.xml")).toMatch(

@@ -48,7 +48,7 @@ const start: Command = ({ args, print }, system) => {
   if (app && opened.length > 0) {
     const page = String(intent.extras.get("page"));
     openPage(app, page in pages ? page : "main");
-    Object.assign(app, { opened, framesPerSecond: Number(intent.extras.get("fps") ?? 10) });
+    Object.assign(app, { opened, framesPerSecond: Number(intent.extras.get("fps")) || undefined });
     system.emit("redraw");
   } else if (wasRunning) {
     const why = wasInFront

@@ -1,7 +1,7 @@
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { InstallFailure, type Session } from "../system/packages.ts";
+import { InstallFailure, type Package, type Session } from "../system/packages.ts";
 import { shortName } from "../system/screens.ts";
 import type { System } from "../system/system.ts";
 import { type Call, type Command, Exit, notImitated, Thrown, withVerbs } from "./call.ts";
@@ -148,16 +148,21 @@ export const packageManager = withVerbs({
     print(...(activity ? [match, shortName(activity)] : ["No activity found"]));
   },
   "query-activities"({ args, print }, { packages }) {
-    const { category, options } = parseIntent(args, ["--components"]);
-    if (category !== HOME || !options.has("--components"))
-      throw notImitated("any query but --components for HOME");
-    print(
-      ...packages.homeApps.map(({ name, activities: [first = ""] }) =>
-        shortName({ package: name, class: first }),
-      ),
-      // Every system has this one, last for its low priority.
-      "com.android.settings/.FallbackHome",
+    const { category = "", options, package: only } = parseIntent(args, ["--components"]);
+    const matches: Record<string, Package[]> = {
+      [HOME]: packages.homeApps,
+      "android.intent.category.LAUNCHER": packages.all.filter(({ launchable }) => launchable),
+      "android.intent.category.LEANBACK_LAUNCHER": [],
+    };
+    const found = matches[category]?.filter(({ name }) => name === (only ?? name));
+    if (!found || !options.has("--components"))
+      throw notImitated("any query but --components for HOME and the launchers");
+    const lines = found.map(({ name, activities: [first = ""] }) =>
+      shortName({ package: name, class: first }),
     );
+    // Every system has this one, last for its low priority.
+    if (category === HOME) lines.push("com.android.settings/.FallbackHome");
+    print(...(lines.length > 0 ? lines : ["No activities found"]));
   },
   "set-home-activity"({ args, print }, system) {
     args.options([], ["--user"]);

@@ -31,6 +31,9 @@ export const changePermission =
     if (!name || !permission)
       throw new Exit(1, `Error: no ${name ? "permission" : "package"} specified`);
     const found = packages.find(name);
+    // Android 13 only logs this, and succeeds.
+    if (!found && api >= 33)
+      return system.log.write("E", "PackageManager", `Unknown package: ${name}`);
     if (!found) throw new Thrown(`Unknown package: ${name}`);
     if (!permission.startsWith("android.permission.") || (firstLevel(permission) ?? 0) > api) {
       throw new Thrown(`Unknown permission: ${permission}`);

@@ -69,8 +69,10 @@ export function draw(scene: Scene, size: Size, font: Buffer, order: "rgba" | "bg
         const bits = font[GLYPH.header + text.charCodeAt(index) * GLYPH.height + row] ?? 0;
         const rowY = y + h / 2 + (row - GLYPH.height / 2) * dot;
         for (let column = 0; bits && column < GLYPH.width; column++) {
-          const dotX = glyphX + column * dot;
-          if (bits & (0x80 >> column)) fill(dotX, rowY, dotX + dot, rowY + dot, 0xffffff);
+          const first = column;
+          while (bits & (0x80 >> column)) column++;
+          if (column > first)
+            fill(glyphX + first * dot, rowY, glyphX + column * dot, rowY + dot, 0xffffff);
         }
       }
     }

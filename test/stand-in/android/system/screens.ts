@@ -1,4 +1,4 @@
-import { advance, type App, newApp, untilNextChange } from "../ui/app.ts";
+import { advance, type App, MOVING_PAGES, newApp, untilNextChange } from "../ui/app.ts";
 import { SURFACE_PAGES } from "../ui/pages.ts";
 import { descendants, gridOf, toViews, type Widget } from "../ui/widget.ts";
 import { activeWindow, statusBar } from "../ui/windows.ts";
@@ -24,10 +24,11 @@ export class Screens {
   /** The running processes, by package. */
   apps: Record<string, App> = {};
   nextPid = 2000;
-  /** The time of the last accessibility event. */
-  lastEvent = 0;
+  /** Set while an app's own change is being drawn, so that its picture and sound bear one time. */
+  frameTime?: number;
   /** Shown on every screen, so that any input changes the picture. */
   lastInput = "no input yet";
+  private changedAt = 0;
   private tick?: { time: number; timer: NodeJS.Timeout };
 
   constructor(private readonly system: System) {
@@ -87,6 +88,11 @@ export class Screens {
     return SURFACE_PAGES.includes(this.app?.page ?? "");
   }
 
+  /** The time of the last accessibility event. A moving page sends them without a pause. */
+  get lastEvent(): number {
+    return MOVING_PAGES.includes(this.app?.page ?? "") ? Date.now() : this.changedAt;
+  }
+
   /** Every widget of the active window, from back to front. */
   get widgets(): Widget[] {
     return descendants(activeWindow(this.system).root);
@@ -126,15 +132,17 @@ export class Screens {
   /** Notes an accessibility event, and keeps the app in front moving. */
   onRedraw(): void {
     const { app, system } = this;
-    if (!this.showsSurface) this.lastEvent = Date.now();
-    const delay = app && system.services.has("window") ? untilNextChange(app) : Infinity;
+    if (!this.showsSurface) this.changedAt = Date.now();
+    const delay = app && system.services.has("window") ? untilNextChange(app, system) : Infinity;
     if (!app || delay === Infinity || (this.tick && this.tick.time <= Date.now() + delay)) return;
     clearTimeout(this.tick?.timer);
     const step = () => {
       this.tick = undefined;
       if (system.screens !== this) return;
-      advance(app, system);
+      this.frameTime = Date.now();
+      advance(app, system, this.frameTime);
       system.emit("redraw");
+      this.frameTime = undefined;
     };
     this.tick = { time: Date.now() + delay, timer: setTimeout(step, delay).unref() };
   }

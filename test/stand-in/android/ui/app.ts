@@ -18,7 +18,7 @@ export interface App {
   scrolled: number;
   /** Times at which something is to happen by itself. */
   due: { loaded?: number; shift?: number; toastEnd?: number; flash?: number; flashEnd?: number };
-  framesPerSecond: number;
+  framesPerSecond?: number;
   frame: number;
 }
 
@@ -37,7 +37,7 @@ export const MOVING_PAGES = ["animation", "clock"];
 
 export const newApp = (name: string, pid: number): App => ({
   ...{ name, pid, page: "main", opened: [], status: "Nothing yet", taps: 0, scrolled: 0 },
-  ...{ fields: {}, switches: {}, due: {}, framesPerSecond: 10, frame: 0 },
+  ...{ fields: {}, switches: {}, due: {}, frame: 0 },
 });
 
 export function openPage(app: App, page: string): void {
@@ -48,8 +48,7 @@ export function openPage(app: App, page: string): void {
 }
 
 /** Does what has fallen due. */
-export function advance(app: App, system: System): void {
-  const now = Date.now();
+export function advance(app: App, system: System, now: number): void {
   const take = (name: keyof App["due"]) =>
     (app.due[name] ?? Infinity) <= now && delete app.due[name];
   if (MOVING_PAGES.includes(app.page)) app.frame++;
@@ -64,7 +63,9 @@ export function advance(app: App, system: System): void {
 }
 
 /** Milliseconds until `advance` has work, or Infinity. */
-export function untilNextChange(app: App): number {
-  const frame = MOVING_PAGES.includes(app.page) ? 1000 / app.framesPerSecond : Infinity;
+export function untilNextChange(app: App, system: System): number {
+  // Drawing more often would take all of an emulated CPU.
+  const rate = app.framesPerSecond ?? (system.network.isReal ? 2 : 10);
+  const frame = MOVING_PAGES.includes(app.page) ? 1000 / rate : Infinity;
   return Math.min(frame, ...Object.values(app.due).map((time) => (time ?? Infinity) - Date.now()));
 }
