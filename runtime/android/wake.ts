@@ -5,21 +5,27 @@ import { reseedAsRoot, reseedAsShell } from "./reseed.ts";
 
 const CLOCK_TOLERANCE_MS = 1000;
 /** Setting a clock takes time itself, and most of all the first time. */
-const CLOCK_ATTEMPTS = 3;
+const CLOCK_ATTEMPTS = 2;
 const UNROOT_TIMEOUT_MS = 30_000;
 
-async function clockIsRight(guest: Guest): Promise<boolean> {
+/** How far off the guest's clock is at least. */
+async function clockErrorMs(guest: Guest): Promise<number> {
   const before = Date.now();
   // A variable of Android's shell, which saves starting `date`.
   const shown = Number((await guest.shell("echo $EPOCHREALTIME")).stdout.toString()) * 1000;
-  return shown >= before - CLOCK_TOLERANCE_MS && shown <= Date.now() + CLOCK_TOLERANCE_MS;
+  return Math.max(before - shown, shown - Date.now(), 0);
 }
 
 async function setClock(guest: Guest, command: (now: Date) => string[]): Promise<boolean> {
-  for (let attempt = 0; !(await clockIsRight(guest)); attempt++) {
-    if (attempt === CLOCK_ATTEMPTS || !(await guest.succeeds(command(new Date())))) return false;
+  let [errorMs, tookMs] = [await clockErrorMs(guest), 0];
+  for (let attempt = 0; attempt < CLOCK_ATTEMPTS && errorMs > CLOCK_TOLERANCE_MS; attempt++) {
+    const start = Date.now();
+    if (!(await guest.succeeds(command(new Date(start + tookMs / 2))))) return false;
+    tookMs = Date.now() - start;
+    errorMs = await clockErrorMs(guest);
   }
-  return true;
+  // An overloaded guest cannot be set more closely than it answers.
+  return errorMs <= CLOCK_TOLERANCE_MS + tookMs;
 }
 
 /** Open to the shell user since Android 9. */

@@ -134,6 +134,7 @@ it("makes a lock and builds a verified image", async () => {
   expect(passed.map(({ name }) => name)).toEqual(
     expect.arrayContaining([
       "boot",
+      "warm-start",
       "version",
       "screen",
       "apps",

@@ -78,17 +78,31 @@ it("reads only whole lines of a discovery file, split at the first =", () => {
 });
 
 describe("flags", () => {
-  const line = (changes = {}, version = "37.1.11") =>
+  const line = (changes = {}, version = "37.1.11", quickBoot = undefined) =>
     emulatorArguments(machineWith(changes), {
       version,
       ports: { console: 2, grpc: 4 },
       hasWindow: false,
+      quickBoot,
     }).join(" ");
 
   it("suit the release", () => {
     expect(line()).toMatch(/-grpc 4 -grpc-use-token .*-gpu swiftshader .*-crash-report-mode/);
     expect(line({}, "35.6.3")).toContain("-gpu swiftshader_indirect");
     expect(line({}, "35.6.3")).not.toContain("-crash-report-mode");
+  });
+
+  it("never let a restore turn into a cold boot unseen, nor a build save", () => {
+    const flags = (loads: boolean, saves: boolean, readOnly: boolean) =>
+      line({}, undefined, { loads, saves, readOnly }).match(/-[\w-]*(snapshot|read-only)\S*/g);
+    expect(flags(false, false, false)).toEqual(["-no-snapshot"]);
+    expect(flags(false, true, false)).toEqual(["-no-snapshot-load"]);
+    expect(flags(true, true, false)).toEqual(["-force-snapshot-load"]);
+    expect(flags(true, false, true)).toEqual([
+      "-read-only",
+      "-force-snapshot-load",
+      "-no-snapshot-save",
+    ]);
   });
 
   it("let the user choose the renderer and turn KVM off", () => {
