@@ -8,6 +8,7 @@ import { standInPackages } from "../stand-in/packages.ts";
 import { buildCloudDisk } from "../support/cloud-disk.ts";
 import { buildVmRoot } from "../support/debian-root.ts";
 import { buildDockerBase } from "../support/docker-base.ts";
+import { installCua } from "./cua.ts";
 import { privateNetwork } from "./namespace.ts";
 import { fillNpmCache } from "./npm-cache.ts";
 import { testPackages } from "./packages.ts";
@@ -30,6 +31,7 @@ await main(async (args) => {
   const asksFor = (file: string): boolean =>
     args.some((word) => word === "long" || `test/long/${file}`.startsWith(word));
   if (asksFor("package.test.ts")) await fillNpmCache();
+  if (asksFor("agent-examples.test.ts")) await installCua();
   const command = [
     ...(await privateNetwork()),
     ...scriptCommand("test/stand-in/run.ts"),
