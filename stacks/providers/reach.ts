@@ -1,5 +1,6 @@
 // Who can reach a cloud VM.
 import { isIP } from "node:net";
+import type * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { ProviderSettings, VmRequest } from "./provider.ts";
 
@@ -34,4 +35,22 @@ export function hasPublicAddress({ options: { address = "public" } }: ProviderSe
     `The option address is "${address}".`,
     "Write public or private.",
   );
+}
+
+type DeclareRules<Rules> = (request: VmRequest, options: pulumi.CustomResourceOptions) => Rules;
+
+/**
+ * A cloud allows few firewall rules, so a group's VMs share theirs. They are kept by the group's
+ * parent, because one provider serves several runs of a program, and each must declare them again.
+ */
+export function oncePerGroup<Rules>(declare: DeclareRules<Rules>): DeclareRules<Rules> {
+  const declared = new WeakMap<pulumi.Resource, Map<string, Rules>>();
+  return (request, { parent, provider }) => {
+    const { group } = request;
+    if (!group || !parent) return declare({ ...request, group: undefined }, { parent, provider });
+    const groups = declared.get(parent) ?? new Map<string, Rules>();
+    const rules = groups.get(group) ?? declare(request, { parent, provider });
+    declared.set(parent, groups.set(group, rules));
+    return rules;
+  };
 }

@@ -6,7 +6,8 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { CreateVmOptions, ExecOptions, ExecResult, SnapshotData, VmData } from "freestyle";
 
-type Vm = Pick<VmData, "id" | "slug" | "resources" | "metadata" | "publicIpv6"> & CreateVmOptions;
+export type FakeVm = Pick<VmData, "id" | "slug" | "resources" | "metadata" | "publicIpv6"> &
+  CreateVmOptions;
 type Snapshot = Pick<SnapshotData, "id" | "slug" | "displayName"> & Pick<VmData, "resources">;
 type Answer = [status: number, body?: unknown];
 
@@ -40,13 +41,16 @@ function requireFreeSlug(all: { slug?: string | null }[], slug?: string | null) 
 }
 
 export class FakeFreestyle {
-  vms: Vm[] = [];
+  vms: FakeVm[] = [];
   snapshots: Snapshot[] = [];
   execs: ExecOptions[] = [];
-  address = "::1";
+  addressOf: (serial: number) => string = () => "::1";
+  onDelete?: (vm: FakeVm) => unknown;
   /** Answers snapshots with 202, as the API does for a slow call. */
   slow = false;
-  onExec: (exec: ExecOptions) => ExecResult | Promise<ExecResult> = () => ({ statusCode: 0 });
+  onExec: (exec: ExecOptions, vm: FakeVm) => ExecResult | Promise<ExecResult> = () => ({
+    statusCode: 0,
+  });
   #ids = 0;
   #background: Answer = [404];
   readonly #server = createServer(async (request, response) => {
@@ -67,7 +71,7 @@ export class FakeFreestyle {
     this.#server.close().closeAllConnections();
   }
 
-  #createVm(options: CreateVmOptions): Vm {
+  #createVm(options: CreateVmOptions): FakeVm {
     const { slug, snapshotId, metadata = {} } = options;
     requireFreeSlug(this.vms, slug);
     const labels = Object.entries(metadata).flat();
@@ -82,13 +86,13 @@ export class FakeFreestyle {
       id: `vm-${++this.#ids}`,
       resources,
       metadata,
-      publicIpv6: this.address,
+      publicIpv6: this.addressOf(this.#ids),
     };
     this.vms.push(vm);
     return vm;
   }
 
-  #takeSnapshot({ id: sourceVmId, resources }: Vm, slug?: string): Answer {
+  #takeSnapshot({ id: sourceVmId, resources }: FakeVm, slug?: string): Answer {
     requireFreeSlug(this.snapshots, slug);
     const snapshot = { id: `sh-${++this.#ids}`, slug, resources };
     this.snapshots.push(snapshot);
@@ -108,6 +112,7 @@ export class FakeFreestyle {
       case "GET /v5/vms/*":
         return [200, find(this.vms, name)];
       case "DELETE /v5/vms/*":
+        this.onDelete?.(find(this.vms, name));
         this.vms.splice(this.vms.indexOf(find(this.vms, name)), 1);
         return [204];
       case "POST /v5/vms/*/resize": {
@@ -120,10 +125,9 @@ export class FakeFreestyle {
         return [200, Object.assign(vm, { resources: { ...vm.resources, ...body } })];
       }
       case "POST /v5/vms/*/exec-await":
-        find(this.vms, name);
         requireValid((body.timeoutMs ?? 0) <= 300_000, "timeoutMs");
         this.execs.push(body);
-        return [200, await this.onExec(body)];
+        return [200, await this.onExec(body, find(this.vms, name))];
       case "POST /v5/vms/*/snapshot":
         return this.#takeSnapshot(find(this.vms, name), body.slug);
       case "GET /v5/background-requests/*":

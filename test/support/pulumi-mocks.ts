@@ -46,3 +46,8 @@ export function reveal(input: Record<string, unknown>) {
   if (!pulumi.runtime.isRpcSecret(input)) throw new Error("This input is not a secret.");
   return pulumi.runtime.unwrapRpcSecret(input);
 }
+
+/** A parent for what a test declares. Its outputs would otherwise reach the next test's mocks. */
+export class Component extends pulumi.ComponentResource {
+  protected override registerOutputs() {}
+}

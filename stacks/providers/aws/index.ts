@@ -2,17 +2,18 @@
 import { AmiCopy } from "@pulumi/aws/ec2/amiCopy.js";
 import { AmiFromInstance } from "@pulumi/aws/ec2/amiFromInstance.js";
 import { getAmiIds } from "@pulumi/aws/ec2/getAmiIds.js";
-import type { SecurityGroup } from "@pulumi/aws/ec2/securityGroup.js";
 import { getRegionOutput } from "@pulumi/aws/getRegion.js";
 import type { ProviderDefinition, ProviderSettings, VmProvider } from "../provider.ts";
-import { allowedRanges, hasPublicAddress } from "../reach.ts";
+import { allowedRanges, hasPublicAddress, oncePerGroup } from "../reach.ts";
 import { checkInstanceType, instanceTypeOf } from "./instance-type.ts";
 import { declareInstance, declareSecurityGroup } from "./vm.ts";
 
 function create(settings: ProviderSettings): VmProvider {
   allowedRanges(settings);
   hasPublicAddress(settings);
-  const groups = new Map<string, SecurityGroup>();
+  const groupOf = oncePerGroup((request, options) =>
+    declareSecurityGroup(settings, request, options),
+  );
   return {
     capturesRunning: true,
 
@@ -26,14 +27,8 @@ function create(settings: ProviderSettings): VmProvider {
       return (await getAmiIds({ owners: ["self"], filters })).ids[0];
     },
 
-    startVm(request, options = {}) {
-      const key = request.group ?? request.name;
-      const { parent, provider } = options;
-      const group =
-        groups.get(key) ?? declareSecurityGroup(settings, request, { parent, provider });
-      groups.set(key, group);
-      return declareInstance(settings, group, request, options);
-    },
+    startVm: (request, options = {}) =>
+      declareInstance(settings, groupOf(request, options), request, options),
 
     // The disk is synced. A stop or a reboot would disarm the timer that ends the builder.
     capture: ({ name, source, labels }) =>

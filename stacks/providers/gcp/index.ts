@@ -1,11 +1,9 @@
 // Google Compute Engine. Deep imports keep the package's other modules from loading.
-import type { Firewall } from "@pulumi/gcp/compute/firewall.js";
 import { getImages } from "@pulumi/gcp/compute/getImages.js";
 import { Image } from "@pulumi/gcp/compute/image.js";
 import { Snapshot } from "@pulumi/gcp/compute/snapshot.js";
-import * as pulumi from "@pulumi/pulumi";
 import type { ProviderDefinition, ProviderSettings, VmProvider } from "../provider.ts";
-import { allowedRanges, hasPublicAddress } from "../reach.ts";
+import { allowedRanges, hasPublicAddress, oncePerGroup } from "../reach.ts";
 import { gcpLabels } from "./labels.ts";
 import { checkMachineType, machineTypeOf } from "./machine-type.ts";
 import { declareFirewall, declareInstance } from "./vm.ts";
@@ -13,8 +11,9 @@ import { declareFirewall, declareInstance } from "./vm.ts";
 function create(settings: ProviderSettings): VmProvider {
   allowedRanges(settings);
   hasPublicAddress(settings);
-  // A project may have few rules, so a fleet's VMs share theirs.
-  const firewalls = new Map<string, Firewall[]>();
+  const firewallOf = oncePerGroup((request, options) =>
+    declareFirewall(settings, request, options),
+  );
   return {
     capturesRunning: true,
 
@@ -25,15 +24,8 @@ function create(settings: ProviderSettings): VmProvider {
       return images[0]?.selfLink;
     },
 
-    startVm(request, options = {}) {
-      const tag = request.group ?? request.name;
-      const { parent, provider } = options;
-      const rules =
-        firewalls.get(tag) ?? declareFirewall(settings, tag, request, { parent, provider });
-      firewalls.set(tag, rules);
-      const afterRules = pulumi.mergeOptions(options, { dependsOn: rules });
-      return declareInstance(settings, tag, request, afterRules);
-    },
+    startVm: (request, options = {}) =>
+      declareInstance(settings, firewallOf(request, options), request, options),
 
     // Stopping a VM would clear its deadline, and only a snapshot can be taken of one that runs.
     capture({ name, source, ...request }) {

@@ -14,25 +14,35 @@ const HARD_DISK_SERIES = ["n1", "n2", "n2d", "c2", "c2d", "e2", "t2d"];
 
 const networkOf = ({ options }: ProviderSettings): string => options.network ?? "default";
 
-/** For the VMs with this network tag. It outranks the default network's rules, which open more. */
+export interface TagRules {
+  /** They hold for the VMs that have this network tag. */
+  tag: string;
+  rules: Firewall[];
+}
+
+/** It outranks the default network's rules, which open more. */
 export function declareFirewall(
   settings: ProviderSettings,
-  tag: string,
   request: VmRequest,
   options: pulumi.CustomResourceOptions,
-): Firewall[] {
+): TagRules {
+  const tag = request.group ?? request.name;
   const common = { network: networkOf(settings), direction: "INGRESS", targetTags: [tag] };
   const allows = [{ protocol: "tcp", ports: portsOf(request).map(String) }];
   const allow = { ...common, priority: 100, sourceRanges: allowedRanges(settings), allows };
   const denies = [{ protocol: "all" }];
   const deny = { ...common, priority: 101, sourceRanges: ["0.0.0.0/0"], denies };
-  return [new Firewall(`${tag}-in`, allow, options), new Firewall(`${tag}-no`, deny, options)];
+  const rules = [
+    new Firewall(`${tag}-in`, allow, options),
+    new Firewall(`${tag}-no`, deny, options),
+  ];
+  return { tag, rules };
 }
 
 /** It has no `serviceAccount`, and so no identity. */
 export function declareInstance(
   settings: ProviderSettings,
-  tag: string,
+  { tag, rules }: TagRules,
   request: VmRequest,
   options: pulumi.CustomResourceOptions,
 ): Vm {
@@ -75,7 +85,7 @@ export function declareInstance(
       tags: [tag],
       labels,
     },
-    options,
+    pulumi.mergeOptions(options, { dependsOn: rules }),
   );
   return {
     source: instance.bootDisk.source,

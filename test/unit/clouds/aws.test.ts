@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { definition } from "../../../stacks/providers/aws/index.ts";
 import { instanceTypeOf } from "../../../stacks/providers/aws/instance-type.ts";
-import { reveal, runWithMocks, type Mocks } from "../../support/pulumi-mocks.ts";
+import { Component, reveal, runWithMocks, type Mocks } from "../../support/pulumi-mocks.ts";
 import { needs, vmRequest } from "./samples.ts";
 
 const plain = { supportedArchitectures: ["x86_64"], defaultVcpus: 4, memorySize: 16384 };
@@ -76,12 +76,22 @@ describe("an AWS builder", () => {
   });
 });
 
+it("declares a VM's rules again in each run of a program", async () => {
+  const provider = aws();
+  const run = () => runWithMocks(cloud, () => provider.startVm(vmRequest()));
+  await run();
+  expect((await run()).inputsOf("SecurityGroup")).toHaveLength(1);
+});
+
 it("gives a group one security group, and its private VMs no timer", async () => {
   const options = { address: "private", subnet: "subnet-1", allowFrom: "10.0.0.0/8" };
   const { value, inputsOf } = await runWithMocks(cloud, () => {
     const provider = aws({ options });
     const request = { group: "ci", image: "ami-1" };
-    return ["ci-1", "ci-2"].map((name) => provider.startVm(vmRequest({ ...request, name })).host);
+    const parent = new Component("test:index:Fleet", "ci");
+    return ["ci-1", "ci-2"].map(
+      (name) => provider.startVm(vmRequest({ ...request, name }), { parent }).host,
+    );
   });
   expect(value).toEqual(["10.0.0.2", "10.0.0.2"]);
   expect(inputsOf("SecurityGroup")).toMatchObject([

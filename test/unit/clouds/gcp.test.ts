@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { readHostKey } from "../../../stacks/providers/gcp/host-key.ts";
 import { definition } from "../../../stacks/providers/gcp/index.ts";
-import { runWithMocks, type Mocks } from "../../support/pulumi-mocks.ts";
+import { Component, runWithMocks, type Mocks } from "../../support/pulumi-mocks.ts";
 import { needs, vmRequest } from "./samples.ts";
 
 const ATTRIBUTES = "gcp:compute/getInstanceGuestAttributes:getInstanceGuestAttributes";
@@ -112,12 +112,22 @@ describe("a host key that is late", () => {
   });
 });
 
+it("declares a VM's rules again in each run of a program", async () => {
+  const provider = gcp();
+  const run = () => runWithMocks(cloud, () => provider.startVm(vmRequest()));
+  await run();
+  expect((await run()).inputsOf("Firewall")).toHaveLength(2);
+});
+
 it("gives a group one firewall, and its private VMs no deadline", async () => {
   const options = { address: "private", subnet: "ci", allowFrom: "10.0.0.0/8, 192.0.2.0/24" };
   const { value, inputsOf } = await runWithMocks(cloud, () => {
     const provider = gcp({ options });
     const request = { group: "ci", image: "link/1", openPorts: [443] };
-    return ["ci-1", "ci-2"].map((name) => provider.startVm(vmRequest({ ...request, name })).host);
+    const parent = new Component("test:index:Fleet", "ci");
+    return ["ci-1", "ci-2"].map(
+      (name) => provider.startVm(vmRequest({ ...request, name }), { parent }).host,
+    );
   });
   expect(value).toEqual(["10.0.0.2", "10.0.0.2"]);
   expect(inputsOf("Firewall")).toHaveLength(2);

@@ -1,0 +1,2 @@
+export { KubernetesPlacement } from "./placement.ts";
+export type { KubernetesArgs } from "./settings.ts";

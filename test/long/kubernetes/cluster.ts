@@ -1,0 +1,100 @@
+// A real control plane on loopback: etcd, kube-apiserver, the controllers and the scheduler.
+import { spawn, type ChildProcess } from "node:child_process";
+import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Agent, request } from "undici";
+import { expect } from "vitest";
+import { writeFiles } from "../../support/project.ts";
+import { freePort } from "../../unit/server/support.ts";
+import { clusterPrograms } from "./programs.ts";
+
+export const NAMESPACE = "devices";
+export const PODS = `/api/v1/namespaces/${NAMESPACE}/pods`;
+/** The name in the API server's own certificate. */
+const SERVER_NAME = "kubernetes";
+
+export async function startCluster() {
+  const folder = mkdtempSync(join(tmpdir(), "cluster-"));
+  const children: ChildProcess[] = [];
+  const start = (program: string, flags: Record<string, string | number | boolean>) => {
+    const log = openSync(join(folder, `${program}.log`), "w");
+    const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+    const words = ["--pdeathsig=KILL", join(clusterPrograms, program), ...args];
+    children.push(spawn("setpriv", words, { cwd: folder, stdio: ["ignore", log, log] }));
+  };
+
+  const token = randomBytes(16).toString("hex");
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  writeFiles(folder, {
+    "tokens.csv": `${token},admin,admin,system:masters\n`,
+    "accounts.key": privateKey.export({ type: "pkcs1", format: "pem" }),
+  });
+  const [etcd, peers] = [await freePort(), await freePort()].map((n) => `http://127.0.0.1:${n}`);
+  const port = await freePort();
+  start("etcd", {
+    ...{ "listen-client-urls": etcd, "advertise-client-urls": etcd, "listen-peer-urls": peers },
+  });
+  start("kube-apiserver", {
+    ...{ "etcd-servers": etcd, "bind-address": "127.0.0.1", "secure-port": port },
+    // It refuses to advertise loopback. With no reconciler, nothing uses this address.
+    ...{ "advertise-address": "192.0.2.1", "endpoint-reconciler-type": "none" },
+    ...{ "cert-dir": folder, "token-auth-file": "tokens.csv", "authorization-mode": "RBAC" },
+    ...{ "service-account-key-file": "accounts.key", "service-account-issuer": SERVER_NAME },
+    "service-account-signing-key-file": "accounts.key",
+    "service-cluster-ip-range": "10.96.0.0/24",
+  });
+  const patience = { timeout: 120_000, interval: 250 };
+  await expect.poll(() => existsSync(join(folder, "apiserver.key")), patience).toBe(true);
+  const ca = readFileSync(join(folder, "apiserver.crt"));
+  const dispatcher = new Agent({ connect: { ca, servername: SERVER_NAME } });
+
+  async function api(path: string, method = "GET", body?: object) {
+    const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
+    const headers = { authorization: `Bearer ${token}`, "content-type": type };
+    const options = { method, headers, dispatcher, body: JSON.stringify(body) };
+    const response = await request(`https://127.0.0.1:${port}${path}`, options);
+    const text = await response.body.text();
+    if (response.statusCode >= 300) throw new Error(`${response.statusCode} ${text}`);
+    return text.startsWith("{") ? JSON.parse(text) : text;
+  }
+
+  /** `host` is this machine, as the reader sees it. */
+  const kubeconfigFor = (host: string) => ({
+    ...{ apiVersion: "v1", kind: "Config", "current-context": "test" },
+    contexts: [{ name: "test", context: { cluster: "test", user: "admin" } }],
+    users: [{ name: "admin", user: { token } }],
+    clusters: [
+      {
+        name: "test",
+        cluster: {
+          ...{ server: `https://${host}:${port}`, "tls-server-name": SERVER_NAME },
+          "certificate-authority-data": ca.toString("base64"),
+        },
+      },
+    ],
+  });
+  const kubeconfig = join(folder, "kubeconfig");
+  writeFiles(folder, { kubeconfig: kubeconfigFor("127.0.0.1") });
+  await expect.poll(() => api("/readyz"), patience).toBe("ok");
+  const client = { kubeconfig, "leader-elect": false, "secure-port": 0 };
+  const controllers = "statefulset,serviceaccount,endpointslice,garbagecollector";
+  start("kube-controller-manager", { ...client, controllers });
+
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  await api("/api/v1/namespaces", "POST", { metadata: { name: NAMESPACE, labels } });
+  const account = `/api/v1/namespaces/${NAMESPACE}/serviceaccounts/default`;
+  await expect.poll(() => api(account), patience).toBeDefined();
+
+  async function close() {
+    const running = children.filter((child) => child.kill("SIGKILL"));
+    await Promise.all([...running.map((child) => once(child, "exit")), dispatcher.destroy()]);
+    rmSync(folder, { recursive: true });
+  }
+  const startScheduler = () => start("kube-scheduler", client);
+  return { api, kubeconfig, kubeconfigFor, startScheduler, close };
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;
