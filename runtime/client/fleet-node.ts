@@ -1,4 +1,3 @@
-import { codeOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { acquire } from "../fleet/acquire.ts";
 import { readConnection } from "../fleet/connection.ts";
@@ -13,8 +12,7 @@ import { connectTo } from "./node.ts";
 function callerOf(lease: Lease): Caller {
   const device = connectTo(lease.endpoint);
   const explain = async (error: unknown, signal: AbortSignal): Promise<never> => {
-    const wasCut = /^(DEVICE_UNREACHABLE|INPUT_UNCERTAIN|CANCELLED|LEASE_LOST)$/;
-    if (!signal.aborted && wasCut.test(codeOf(error) ?? "")) await lease.check();
+    if (!signal.aborted) await lease.check();
     throw error;
   };
   const optionsOf = (signal: AbortSignal): CallOptions => {

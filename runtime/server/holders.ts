@@ -51,7 +51,9 @@ export class Holders {
     request: IncomingMessage,
     work: (until?: AbortSignal) => T | Promise<T>,
   ): Promise<T> {
-    const { until } = this.#access.grantOf(request);
+    const { until, role } = this.#access.grantOf(request);
+    const mayChange = request.method !== "GET" || request.headers.upgrade !== undefined;
+    if (!until && mayChange && (role === "owner" || role === "operator")) this.#leases.touch();
     if (!until) return work();
     this.#tie(request.socket, until);
     return this.#leases.track(Promise.resolve(work(until)));

@@ -55,6 +55,7 @@ export class Leases {
   readonly #calls = new Set<Promise<unknown>>();
   #lease: Lease | undefined;
   #isClean = true;
+  #isTouched = false;
   #drainsUntil = 0;
   #waiting: Promise<void> | undefined;
 
@@ -87,6 +88,7 @@ export class Leases {
 
   /** Returns the signal that ends with the lease. */
   acquire(holder: string, ttlMs: number): AbortSignal {
+    if (this.#isTouched && this.status.state === "free") this.#beginCleaning();
     const { state } = this.status;
     if (state !== "free") {
       const hint = "Ask another device, or again in a moment.";
@@ -112,6 +114,11 @@ export class Leases {
     this.#drainsUntil = performance.now() + DRAIN_MS;
   }
 
+  /** The device's owner has used it. That lasts until someone asks for a lease. */
+  touch(): void {
+    this.#isTouched = true;
+  }
+
   /** A call of the holder's. The next holder waits until it is over. */
   track<T>(call: Promise<T>): Promise<T> {
     const forget = (): boolean => this.#calls.delete(call);
@@ -123,10 +130,15 @@ export class Leases {
   end(ending: LeaseEnding): void {
     if (!this.#lease) return;
     const { holder, since, timer, over } = this.#lease;
-    [this.#lease, this.#isClean] = [undefined, false];
+    this.#lease = undefined;
     clearTimeout(timer);
     over.abort(leaseLost(causes[ending]));
     this.#options.tell({ event: "lease_ended", holder, ending, seconds: secondsSince(since) });
+    this.#beginCleaning();
+  }
+
+  #beginCleaning(): void {
+    this.#isClean = false;
     this.#clean().catch((error: unknown) => this.#options.giveUp(messageOf(error)));
   }
 
@@ -142,7 +154,7 @@ export class Leases {
         throw new Error("a call of its last holder does not end");
     }
     await reset();
-    this.#isClean = true;
+    [this.#isClean, this.#isTouched] = [true, false];
     this.#options.tell({ event: "reset", seconds: secondsSince(start) });
   }
 }

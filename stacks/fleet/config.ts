@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { DeviceImage } from "../components/device-image.ts";
+import { placementFromConfig, placementKeys } from "../providers/fleet/config.ts";
 import { invalidFleet, type FleetHostArgs } from "./args.ts";
 import { DeviceFleet } from "./device-fleet.ts";
 
@@ -9,6 +10,7 @@ export const fleetKeys = [
   "fleetHosts",
   "fleetBatch",
   "fleetDrainTimeout",
+  ...placementKeys,
 ] as const;
 
 export interface FleetOutputs {
@@ -54,6 +56,7 @@ export function fleetFromConfig(image: DeviceImage): FleetOutputs {
   const fleet = new DeviceFleet(config.get("fleetName") ?? "ci", {
     ...{ image, count, hosts: hosts === undefined ? undefined : hostsOf(hosts) },
     ...{ batch: config.getNumber("fleetBatch"), drainTimeout: config.get("fleetDrainTimeout") },
+    placement: placementFromConfig(),
     bootTimeout: config.get("bootTimeout"),
   });
   return {

@@ -7,19 +7,19 @@ import type { ConnectionRequest } from "../../schemas/fleet-host.ts";
 import { connectionFileOf, type FleetKeys } from "../../schemas/fleet.ts";
 import type { FleetConnection, FleetDevice } from "../../schemas/generated/fleet.ts";
 import { homeFolder } from "../../schemas/home.ts";
-import { DeviceImage } from "../components/device-image.ts";
+import { VmPlacement } from "../providers/fleet/vm-placement.ts";
 import { visibleError } from "../visible-error.ts";
 import { planFleet, type DeviceFleetArgs } from "./args.ts";
 import { bundles } from "./fleet-runtime.ts";
 import { HostsPlacement } from "./hosts-placement.ts";
+import { isDeviceImage } from "./is-device-image.ts";
 import type { FleetSecrets, Placement } from "./placement.ts";
 import { keptSecret, makeSecrets, type Secrets } from "./secrets.ts";
 
 function placementOf({ placement, hosts, image }: DeviceFleetArgs): Placement {
   if (placement) return placement;
-  return new HostsPlacement(
-    hosts ?? [{ ssh: image instanceof DeviceImage ? image.ssh : undefined }],
-  );
+  if (hosts || !isDeviceImage(image)) return new HostsPlacement(hosts ?? [{}]);
+  return image.vm ? new VmPlacement() : new HostsPlacement([{ ssh: image.ssh }]);
 }
 
 function sharedWithPlacement(fleet: string, secrets: pulumi.Output<Secrets>): FleetSecrets {
@@ -80,7 +80,7 @@ export class DeviceFleet extends pulumi.ComponentResource {
     this.watchConnection = textWith("watchKey");
     this.connectionFile = this.#writeFiles(name);
     // `prune` keeps a cloud's image for as long as some stack's state names it.
-    const image = args.image instanceof DeviceImage ? args.image.location : args.image;
+    const image = isDeviceImage(args.image) ? args.image.location : args.image;
     this.registerOutputs({ image, devices: this.devices, connectionFile: this.connectionFile });
   }
 

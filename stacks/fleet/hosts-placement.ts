@@ -2,11 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import type { Origin } from "../../schemas/fleet-host.ts";
 import type { FleetDevice } from "../../schemas/generated/fleet.ts";
-import { DeviceImage } from "../components/device-image.ts";
 import { visibleError } from "../visible-error.ts";
 import { invalidFleet, type FleetHostArgs } from "./args.ts";
 import { runHere } from "./fleet-runtime.ts";
 import { HostPart, type Survey } from "./host-part.ts";
+import { isDeviceImage } from "./is-device-image.ts";
 import type { FleetPlan, Placement } from "./placement.ts";
 import { sharesOf } from "./shares.ts";
 
@@ -42,7 +42,7 @@ export class HostsPlacement implements Placement {
     const { name, count, image, secrets } = plan;
     const parts = sharesOf(name, count, this.#hosts).map((share) => new HostPart(plan, share));
     const surveys = pulumi
-      .all([image instanceof DeviceImage ? image.imageId : image, pulumi.unsecret(secrets.id)])
+      .all([isDeviceImage(image) ? image.imageId : image, pulumi.unsecret(secrets.id)])
       .apply(([reference, id]) =>
         surveyAll(parts, reference, id).catch((error: unknown) =>
           Promise.reject(visibleError(error)),

@@ -1,5 +1,5 @@
 // One process for each fleet on a host. A server replaces its own guest, and this replaces servers.
-import { readFile, stat, truncate, copyFile } from "node:fs/promises";
+import { copyFile, cp, readFile, stat, truncate } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../schemas/errors.ts";
@@ -10,11 +10,12 @@ import { driverOf } from "../../devices/drivers.ts";
 import { readDevice, withDeviceLock } from "../../devices/registry.ts";
 import { urlOfDevice } from "../../devices/status.ts";
 import { saveLogs } from "../../devices/stop.ts";
+import { machineFiles } from "../../engines/machine-files.ts";
 import { withLock } from "../../host/file-lock.ts";
 import { remove } from "../../host/files.ts";
 import { fetchHealth } from "../../server/client.ts";
 import { jsonLog, type Log } from "../../server/log.ts";
-import { readIfPresent, readServerRecord } from "../../server/state-files.ts";
+import { readIfPresent, readServerRecord, stateFiles } from "../../server/state-files.ts";
 import {
   fleetFiles,
   markedDevices,
@@ -46,6 +47,14 @@ async function serverPid(device: Device): Promise<number | undefined> {
   const { pid = 0 } = (await readServerRecord(stateOf(device))) ?? {};
   const words = await readFile(`/proc/${pid}/cmdline`, "utf8").catch(() => "");
   return words.includes(`\0--state\0${stateOf(device)}\0`) ? pid : undefined;
+}
+
+/** A server that died had no time to keep its guest's console. */
+async function saveAllLogs(home: string, device: Device): Promise<string> {
+  const folder = await saveLogs(home, device);
+  const engine = join(stateOf(device), stateFiles.machine, machineFiles.logs);
+  await cp(engine, join(folder, "engine"), { recursive: true }).catch(() => undefined);
+  return folder;
 }
 
 class Ward {
@@ -101,7 +110,7 @@ class Ward {
       [this.#deaths, this.#startedAt] = [this.#deaths + 1, performance.now()];
       this.#silentSince = undefined;
       // A full disk must not keep the device down.
-      const logs = await saveLogs(this.#home, device).catch(() => undefined);
+      const logs = await saveAllLogs(this.#home, device).catch(() => undefined);
       if (logs) this.#savedLogs.push(logs);
       for (const old of this.#savedLogs.splice(0, this.#savedLogs.length - LOGS_KEPT))
         await remove(old);
@@ -128,6 +137,7 @@ export function keep(home: string, fleet: string, token: string): Promise<void> 
   };
   const lock = join(folder, fleetFiles.keeperLock);
   return withLock(lock, { timeoutMs: HANDOVER_TIMEOUT_MS }, async () => {
+    log("keeping the fleet's servers running", { event: "keeper_started", pid: process.pid });
     for (; await isWanted(); await sleep(LOOK_EVERY_MS))
       await lookAtAll().catch((error: unknown) => log(messageOf(error), { event: "error" }));
   });

@@ -109,8 +109,8 @@ export class VmRunner implements FleetRunner {
 
   async remove(name: string): Promise<undefined> {
     const number = ((await readSettings()).names ?? []).indexOf(name) + 1;
-    const units = ["device", "network"].map((unit) => instanceOf(unit, number));
-    if (number > 0) await asRoot(["systemctl", "stop", ...units]);
+    // Its display too, as the next image may have another screen.
+    if (number > 0) await asRoot(["systemctl", "stop", instanceOf("*", number)]);
     await this.#change((slots) => slots.filter((slot) => slot.name !== name));
   }
 
@@ -123,12 +123,17 @@ export class VmRunner implements FleetRunner {
 
   /** With no request, the VM has its one plain device again. */
   async #configure(request?: ApplyRequest): Promise<void> {
-    const { domain, certificates, listen } = await readSettings();
+    const plain = {
+      devices: undefined,
+      names: undefined,
+      fleetPort: undefined,
+      fleetListen: undefined,
+    };
     const fleet: VmArgs | undefined = request && {
       ...{ devices: request.devices.length, names: request.devices },
       ...{ fleetKeys: request.keys, fleetListen: request.listen },
     };
-    const files = vmFiles({ domain, certificates, listen, ...fleet });
+    const files = vmFiles({ ...(await readSettings()), ...plain, ...fleet });
     await asRoot([process.execPath, vmPaths.runtime, "vm", "configure"], JSON.stringify(files));
   }
 

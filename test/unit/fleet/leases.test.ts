@@ -117,6 +117,14 @@ describe("a lease", () => {
     );
   });
 
+  test("starts clean even if the owner has used the free device", async () => {
+    const { acquire, call, state } = await member();
+    await call(keys.ownerKey, "/api/files/owners", {});
+    expect(await acquire()).toMatchObject({ status: 409 });
+    await expect.poll(state).toBe("free");
+    expect(await call((await acquire()).token, "/api/files/x", {})).toMatchObject({ files: [] });
+  });
+
   test("is never given on a device that cannot be reset", async () => {
     const { acquire, call, device, seen } = await member();
     device.resetting = () => Promise.reject(new Error("no space"));

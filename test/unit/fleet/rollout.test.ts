@@ -21,9 +21,14 @@ function host() {
       const slot = { ...wanted, port: server.entry.port };
       running.set(wanted.name, { ...server, slot });
       steps.push(`start ${wanted.name} ${wanted.runs.image}`);
-      down.now = Math.max(down.now - 1, 0);
-      if (wanted.runs.image !== "broken") return slot;
-      server.device.condition = { state: "failed" };
+      server.device.condition = { state: "starting" };
+      if (wanted.runs.image !== "broken") {
+        setTimeout(() => {
+          server.device.condition = { state: "ready" };
+          down.now = Math.max(down.now - 1, 0);
+        }, 300);
+        return slot;
+      }
       server.device.emit(
         "failure",
         { code: "BOOT_FAILED", message: "It panicked.", hint: "Look." },
