@@ -17,6 +17,8 @@ export type ProgressLine = Pick<StatusLine, "update" | "keep" | "clear">;
 
 /** A stage is named image-STAGE. Its command's name may go on with a token. */
 function stageOf(urn = ""): { name: string; isCommand: boolean } | undefined {
+  // On a VM, this one only starts the stage, and the next follows it.
+  if (urn.endsWith("-start")) return undefined;
   const [, name] = /::image-(.+?)(-[0-9a-f]{8}|-kept)?$/.exec(urn) ?? [];
   return name ? { name, isCommand: urn.includes(":Command::") } : undefined;
 }
