@@ -4,7 +4,7 @@ import { quote } from "shlex";
 import { packagePath } from "../../schemas/package-root.ts";
 
 export interface Call {
-  /** As `loadProvider` takes it. */
+  /** As `loadProvider` takes it, or `fleet` for what all fleets of VMs do. */
   provider: string;
   /** A key of the provider's `resources`. */
   resource: string;
