@@ -61,6 +61,7 @@ const results = await Promise.all([
       ...Object.fromEntries(
         ["aws", "freestyle", "gcp"].map((name) => [name, `stacks/providers/${name}/index.ts`]),
       ),
+      kubernetes: "stacks/kubernetes/index.ts",
       qcow2: "scripts/providers/qcow2.ts",
       "provider-call": "stacks/providers/provider-call.ts",
       "vm-builder": "scripts/build/vm/main.ts",

@@ -25,3 +25,4 @@ export { SshHost } from "./targets/ssh-host.ts";
 export type { SshArgs } from "./targets/ssh-settings.ts";
 export { VmHost, type VmHostArgs } from "./targets/vm-host.ts";
 export { vmFiles, type VmArgs } from "../schemas/vm.ts";
+export { VmPlacement, type VmPlacementArgs } from "./providers/fleet/vm-placement.ts";

@@ -17,6 +17,8 @@ const USAGE = `Usage: node server.mjs COMMAND
         [--x-display :N --x-authority FILE --vnc-socket PATH]
   health [--port N]
   sign-in --state DIR [--port N] [--view-only] [--origin URL]
+  drain --timeout DURATION [--count N]
+  relay [--count N]
 `;
 
 const [command = "", ...args] = process.argv.slice(2);
@@ -90,8 +92,22 @@ async function signIn(): Promise<number> {
   return 0;
 }
 
+async function drain(): Promise<number> {
+  const { timeout, count } = parseArgs({ args, options: { timeout: text, count: text } }).values;
+  const { drainDevices } = await import("./fleet-commands.ts");
+  return (await drainDevices(parseDuration(required("timeout", timeout)), count)) ? 0 : 1;
+}
+
+async function relay(): Promise<number> {
+  const { count } = parseArgs({ args, options: { count: text } }).values;
+  await (await import("./fleet-commands.ts")).relayToDevices(count);
+  return 0;
+}
+
 try {
-  const run = new Map(Object.entries({ serve, health, "sign-in": signIn })).get(command);
+  const run = new Map(Object.entries({ serve, health, "sign-in": signIn, drain, relay })).get(
+    command,
+  );
   if (!run) throw usage(`There is no command "${command}".`);
   process.exit(await run());
 } catch (error) {

@@ -3,6 +3,8 @@ import { cachePath } from "../../scripts/setup/cache.ts";
 import { scriptCommand } from "../../scripts/setup/checkout.ts";
 import { installPackages } from "../../scripts/setup/system-packages.ts";
 import { main, runInForeground, say } from "../../scripts/setup/terminal.ts";
+import { buildNodeDisk, canRunNode } from "../long/kubernetes/node-disk.ts";
+import { installKubernetesPrograms } from "../long/kubernetes/programs.ts";
 import { prepareStandIn } from "../stand-in/environment.ts";
 import { standInPackages } from "../stand-in/packages.ts";
 import { buildCloudDisk } from "../support/cloud-disk.ts";
@@ -32,6 +34,9 @@ await main(async (args) => {
     args.some((word) => word === "long" || `test/long/${file}`.startsWith(word));
   if (asksFor("package.test.ts")) await fillNpmCache();
   if (asksFor("agent-examples.test.ts")) await installCua();
+  if (asksFor("kubernetes-api.test.ts") || asksFor("kubernetes-pods.test.ts"))
+    await installKubernetesPrograms(say);
+  if (asksFor("kubernetes-pods.test.ts") && canRunNode()) await buildNodeDisk();
   const command = [
     ...(await privateNetwork()),
     ...scriptCommand("test/stand-in/run.ts"),
