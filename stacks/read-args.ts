@@ -1,4 +1,3 @@
-import * as pulumi from "@pulumi/pulumi";
 import { parseCacheSettings, type CacheSettings } from "../schemas/cache.ts";
 import { requireReference } from "../schemas/docker.ts";
 import type { TargetName } from "../schemas/generated/manifest.ts";
@@ -9,6 +8,7 @@ import { chooseTarget } from "../schemas/targets.ts";
 import { vmFiles } from "../schemas/vm.ts";
 import type { DeviceImageArgs } from "./components/device-image-args.ts";
 import { planImage, type ImagePlan } from "./plan.ts";
+import { projectRoot } from "./project-root.ts";
 
 export interface ImageArgs {
   spec: LoadedSpec;
@@ -25,7 +25,7 @@ export function readImageArgs(args: DeviceImageArgs): ImageArgs {
   const mirrors = [...(args.mirrors ?? []).map(parseMirror), ...mirrorsFromEnvironment()];
   const bootTimeoutMs =
     args.bootTimeout === undefined ? undefined : parseDuration(args.bootTimeout);
-  const root = pulumi.runtime.getRootDirectory() || ".";
+  const root = projectRoot();
   const cache = parseCacheSettings(args, root);
   const spec = loadSpec(args.spec, root);
   const target = chooseTarget(spec, args);

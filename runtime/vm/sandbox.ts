@@ -13,7 +13,10 @@ export const readOnlyHost: Section = {
 
 const NEEDLESS_CALLS = "~@clock @cpu-emulation @module @obsolete @raw-io @reboot @swap";
 
-/** As far as pasta can be confined. It makes namespaces and mounts, and then confines itself further. */
+/**
+ * As far as pasta can be confined. It makes namespaces and mounts, and then confines itself further.
+ * NoNewPrivileges would keep its child from leaving Debian's AppArmor profile.
+ */
 export const confined: Section = {
   ...readOnlyHost,
   CapabilityBoundingSet: "",

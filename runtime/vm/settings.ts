@@ -4,16 +4,18 @@ import { join } from "node:path";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { checkVmSettings, vmPaths, type VmFile, type VmSettings } from "../../schemas/vm.ts";
 import { namesIn, remove } from "../host/files.ts";
-import { readIfPresent } from "../server/state-files.ts";
 import { newSecret, readToken, writeToken } from "../server/token.ts";
 import { hostPaths } from "./layout.ts";
 
-export async function readSettings(): Promise<VmSettings> {
-  const stored = await readIfPresent(vmPaths.settings).catch((error: unknown) => {
-    const message = `${vmPaths.settings} cannot be read: ${messageOf(error)}`;
+export async function readSettings(file = vmPaths.settings): Promise<VmSettings> {
+  let stored: unknown;
+  try {
+    stored = existsSync(file) ? JSON.parse(new TextDecoder().decode(await readFile(file))) : {};
+  } catch (error) {
+    const message = `${file} cannot be read: ${messageOf(error)}`;
     throw new DroidkilnError("VM_SETTINGS", message, "Correct it, or delete it for the defaults.");
-  });
-  return checkVmSettings(stored === undefined ? {} : stored, vmPaths.settings);
+  }
+  return checkVmSettings(stored, file);
 }
 
 export const deviceNumbers = ({ devices = 1 }: VmSettings): number[] =>

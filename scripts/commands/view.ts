@@ -8,6 +8,7 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { formatDuration } from "../../schemas/sizes.ts";
 import { say, type Outcome } from "../cli/outcome.ts";
+import { viewFleet } from "./wall.ts";
 
 interface ViewOptions extends Whereabouts {
   viewOnly?: boolean;
@@ -34,6 +35,8 @@ async function reach(name: string | undefined, options: ViewOptions): Promise<En
 }
 
 export async function view(name: string | undefined, options: ViewOptions): Promise<Outcome> {
+  const wall = await viewFleet(name, options);
+  if (wall) return wall;
   const { viewOnly = false, print, json, ssh } = options;
   const endpoint = await reach(name, options);
   const { url } = endpoint;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import type { SourceLocations } from "../../schemas/stages.ts";
+import type { SourceLocation, SourceLocations } from "../../schemas/stages.ts";
 import { succeeds, TRANSFER_TIMEOUT_MS, type Exec } from "./exec.ts";
 
 /** sshd allows ten sessions on a connection by default. */
@@ -35,5 +35,5 @@ export async function sendSources(
     await copy(exec, source.path, path);
     return [sha256, { ...source, path }] as const;
   });
-  return Object.fromEntries(await Promise.all(sent));
+  return Object.fromEntries<SourceLocation>(await Promise.all(sent));
 }
