@@ -10,8 +10,7 @@ export function imageClientSource({
   machine,
   android,
   apps,
-}: Pick<Manifest, "id" | "machine"> &
-  Partial<Pick<Manifest, "apps">> & { android?: { api: number; packages?: string[] } }): string {
+}: Pick<Manifest, "id" | "machine"> & Partial<Manifest>): string {
   const packages = new Set([
     ...(android?.packages ?? []),
     ...(apps ?? []).map((app) => app.package),

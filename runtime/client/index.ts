@@ -12,6 +12,13 @@ export type {
 } from "../../schemas/generated/actions.ts";
 export { connect, type ConnectOptions } from "./connect.ts";
 export type { CallOptions, Device } from "./device.ts";
+export {
+  openFleet,
+  type AcquireOptions,
+  type Fleet,
+  type LeasedDevice,
+  type MemberStatus,
+} from "./fleet.ts";
 export { withImage, type DeviceOf, type ImageFacts, type Installed } from "./image.ts";
 export { present, type Presentation } from "./present.ts";
 export { toolDefinitions, type ToolFormats } from "./tools.ts";

@@ -27,8 +27,10 @@ export function ownDeviceNames(): string[] {
 }
 
 async function greet(url: string, headers: Record<string, string>): Promise<Partial<Greeting>> {
-  const signal = AbortSignal.timeout(GREETING_TIMEOUT_MS);
-  const { body } = await nodeTransport()(url, { method: "GET", headers, signal });
+  // AbortSignal.timeout takes a millisecond or two to load.
+  const late = new AbortController();
+  setTimeout(() => late.abort(), GREETING_TIMEOUT_MS).unref();
+  const { body } = await nodeTransport()(url, { method: "GET", headers, signal: late.signal });
   return JSON.parse(await textOf(body)) as Partial<Greeting>;
 }
 

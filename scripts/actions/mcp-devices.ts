@@ -78,8 +78,7 @@ export function deviceTools(current: CurrentDevice, denied: Permission[]): OwnTo
         `Stop one of: ${[...started].join(", ")}.`,
       );
     }
-    const options = { wait: false, deny: denied };
-    const [{ name }] = (await start(image, options)).json as [Listed];
+    const [{ name }] = (await start(image, { wait: false, deny: denied })).json as [Listed];
     started.add(name);
     return use(name, signal);
   }
