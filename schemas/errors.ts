@@ -18,6 +18,12 @@ export class DroidkilnError extends Error implements ErrorReport {
     this.code = code;
     this.hint = hint;
   }
+
+  /** Each bundle has a copy of this class, and errors pass between them. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== DroidkilnError) return super[Symbol.hasInstance](value);
+    return value instanceof Error && value.name === "DroidkilnError";
+  }
 }
 
 export function messageOf(error: unknown): string {

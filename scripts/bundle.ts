@@ -2,6 +2,7 @@
 import { build, type BuildOptions } from "esbuild";
 import { fs, glob, path } from "zx";
 import { packagePath } from "../schemas/package-root.ts";
+import { bundleEntry } from "./actions/bundle-entry.ts";
 
 const common: BuildOptions = {
   absWorkingDir: packagePath(),
@@ -89,6 +90,8 @@ const results = await Promise.all([
     define: { VIEWER_FILES: await buildPage("viewer", "vnc.html", NOVNC) },
   }),
 ]);
+
+await bundleEntry(common, results[0].metafile);
 
 const written = results.flatMap(({ metafile }) => Object.keys(metafile?.outputs ?? {}));
 for (const stale of await glob("dist/chunk-*.js", { cwd: packagePath(), ignore: written }))

@@ -4,4 +4,5 @@ import { runAction } from "./actions/run.ts";
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => undefined);
 
-if (!(await runAction(process.argv.slice(2)))) await import("./cli/program.ts");
+// This is also built as CommonJS, which has no `await` at the top.
+void runAction(process.argv.slice(2)).then((ran) => ran || import("./cli/program.ts"));

@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { remove } from "../../runtime/host/files.ts";
 import { makeSocketFolder } from "../../runtime/server/unix-sockets.ts";
 import { findProgram } from "../../scripts/setup/find-program.ts";
+import { makeApk } from "../stand-in/android/apk.ts";
 import {
   bootTimeout,
   droidkiln,
@@ -231,6 +232,26 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     await expectTap(size.toReversed(), 0.2, 0.9);
     await control(page, "Rotate").click();
     await pointOf(page, size, 0, 0);
+
+    const drop = async (name: string, content: Buffer) => {
+      const dataTransfer = await page.evaluateHandle(
+        ([name, bytes]) => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File([Uint8Array.from(bytes)], name));
+          return transfer;
+        },
+        [name, [...content]],
+      );
+      await page.dispatchEvent("#frame", "dragover", { dataTransfer });
+      await page.getByText("Drop an APK").waitFor();
+      await keepPicture(page, "drop");
+      await page.dispatchEvent("#frame", "drop", { dataTransfer });
+    };
+    await drop("notes.txt", Buffer.from("no app"));
+    await page.getByText("notes.txt is not an APK").waitFor();
+    await drop("shop.apk", makeApk({ package: "com.dropped" }));
+    await page.getByText("com.dropped").waitFor();
+    expect(await shell("pm path com.dropped")).toMatch(/^package:/);
 
     const waiting = await open(`${device.url}/?autoconnect=false&view_only=true`);
     await control(waiting, "Connect").click();

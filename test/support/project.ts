@@ -43,7 +43,7 @@ export function execute(program: string, args: string[], options: RunOptions = {
 }
 
 export function droidkiln(args: string[], options?: RunOptions) {
-  return execute(process.execPath, [packagePath("dist/droidkiln.js"), ...args], options);
+  return execute(process.execPath, [packagePath("dist/droidkiln.cjs"), ...args], options);
 }
 
 /** Expects success, and returns what `--json` printed. */
