@@ -1,3 +1,4 @@
+import { quote } from "shlex";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { pollUntil } from "../host/deadline.ts";
 import type { Guest } from "./guest.ts";
@@ -6,6 +7,7 @@ import { reseedAsRoot, reseedAsShell } from "./reseed.ts";
 const CLOCK_TOLERANCE_MS = 1000;
 /** Setting a clock takes time itself, and most of all the first time. */
 const CLOCK_ATTEMPTS = 2;
+const ADB_KEYS = "/data/misc/adb/adb_keys";
 const UNROOT_TIMEOUT_MS = 30_000;
 
 /** How far off the guest's clock is at least. */
@@ -36,20 +38,46 @@ function byDate(now: Date): string[] {
   return ["date", "-u", nearest.replace(/^(\d+)-(\d+)-(\d+)T(\d+):(\d+):(\d+).*/, "$2$3$4$5$1.$6")];
 }
 
-/** Leaves adbd running as the user that it had. Returns nothing if the system refuses root. */
-async function asRoot<T>(guest: Guest, work: () => Promise<T>): Promise<T | undefined> {
-  const isRoot = async (): Promise<boolean> => (await guest.run(["id", "-u"])) === "0";
-  if (await isRoot()) return work();
-  if (!(await guest.becomeRoot())) return undefined;
-  const result = await work();
-  // adbd may exit before its answer is out.
-  await guest
-    .use("adb unroot", UNROOT_TIMEOUT_MS, (adb) => adb.createSocketAndWait("unroot:"))
-    .catch(() => undefined);
-  guest.disconnect();
-  const isBack = async (): Promise<boolean> => !(await isRoot().catch(() => true));
-  if (await pollUntil(isBack, UNROOT_TIMEOUT_MS * guest.patience)) return result;
+const isRoot = async (guest: Guest): Promise<boolean> => (await guest.run(["id", "-u"])) === "0";
+
+async function unroot(guest: Guest): Promise<void> {
+  const ask = (): Promise<unknown> =>
+    guest.use("adb unroot", UNROOT_TIMEOUT_MS, (adb) => adb.createSocketAndWait("unroot:"));
+  // adbd may exit before its answer is out, and is away for a moment after it.
+  const isBack = async (): Promise<boolean> => {
+    if (!(await isRoot(guest))) return true;
+    await ask().finally(() => guest.disconnect());
+    return false;
+  };
+  if (await pollUntil(() => isBack().catch(() => false), UNROOT_TIMEOUT_MS * guest.patience))
+    return;
   throw new DroidkilnError("ADB_OFFLINE", "adbd did not come back as the shell.", "Start again.");
+}
+
+/** Does nothing if the system refuses root. Leaves adbd running as the user that it had. */
+async function asRoot(guest: Guest, work: () => Promise<void>): Promise<void> {
+  if (await isRoot(guest)) return work();
+  if (!(await guest.becomeRoot())) return;
+  await work();
+  await unroot(guest);
+}
+
+/** adbd reads the file at each connection. `asSaved` has the old key, and `guest` the new one. */
+export async function replaceAdbKey(
+  asSaved: Guest,
+  guest: Guest,
+  publicKey: string,
+): Promise<void> {
+  const line = `echo ${quote(publicKey.trim())} > ${ADB_KEYS}`;
+  try {
+    if ((await asSaved.shell(line)).status === 0) return;
+    // Android has written the file anew, as its own.
+    await asSaved.becomeRoot();
+    await asSaved.run(["sh", "-c", line]);
+  } finally {
+    asSaved.disconnect();
+  }
+  await unroot(guest);
 }
 
 const CAVEATS = {

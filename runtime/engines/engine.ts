@@ -22,6 +22,9 @@ export interface Engine {
   /** Throws unless no process runs the machine in `folder` and its disks are sound. */
   assertStopped(folder: string): Promise<void>;
 
+  /** Makes every later boot admit this adb key and no other. Missing if the engine cannot. */
+  admitKey?: (folder: string, publicKey: string) => Promise<void>;
+
   /** Grows the data disk of a machine that was powered off. Missing if the engine cannot. */
   growDisk?: (folder: string, sizeMib: number) => Promise<void>;
 }

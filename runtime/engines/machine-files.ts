@@ -8,6 +8,8 @@ export const machineFiles = {
   certificates: "certificates",
   /** Saved memory that matches the disks, and its record. No file in it is ever changed. */
   warm: "warm",
+  /** The adb key that the saved memory knows, if that is no longer the machine's. */
+  savedKey: "warm/adbkey",
   /** Of the latest boot. It exists before the engine is launched. */
   logs: "logs",
 };

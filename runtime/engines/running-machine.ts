@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
@@ -6,7 +7,7 @@ import { formatDuration } from "../../schemas/sizes.ts";
 import { trustCertificates } from "../android/certificates.ts";
 import { Guest } from "../android/guest.ts";
 import { waitUntilReady } from "../android/readiness.ts";
-import { wake } from "../android/wake.ts";
+import { replaceAdbKey, wake } from "../android/wake.ts";
 import { finishesWithin, pollUntil, withDeadline } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
 import type { EngineProcess, LaunchOptions } from "./engine.ts";
@@ -91,13 +92,22 @@ export class RunningMachine {
     const { engine, guest } = this;
     const timeoutMs = Math.min(RESTORE_TIMEOUT_MS[engine.acceleration], bootTimeoutMs);
     const late = (): Error => new Error(`Android did not answer in ${formatDuration(timeoutMs)}`);
-    const answers = (): Promise<boolean> => {
-      this.#gone.signal.throwIfAborted();
-      return guest.use("Connecting", timeoutMs, () => Promise.resolve(true)).catch(() => false);
+    const connect = async (client: Guest): Promise<void> => {
+      const answers = (): Promise<boolean> => {
+        this.#gone.signal.throwIfAborted();
+        return client.use("Connecting", timeoutMs, () => Promise.resolve(true)).catch(() => false);
+      };
+      if (!(await pollUntil(answers, timeoutMs))) throw late();
     };
+    const read = (name: string): Promise<string> => readFile(join(this.folder, name), "utf8");
     const steps = async (): Promise<string[]> => {
       await engine.restore();
-      if (!(await pollUntil(answers, timeoutMs))) throw late();
+      if (existsSync(join(this.folder, machineFiles.savedKey))) {
+        const asSaved = new Guest(guest.adbPort, await read(machineFiles.savedKey), guest.patience);
+        await connect(asSaved);
+        await replaceAdbKey(asSaved, guest, await read(machineFiles.adbPublicKey));
+      }
+      await connect(guest);
       const caveats = await wake(guest, this.machine.system.root);
       await this.#afterStart();
       return caveats;

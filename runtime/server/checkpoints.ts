@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { suggest } from "../../schemas/nearest.ts";
 import { copyMachine } from "../engines/machine-folder.ts";
+import { renewAdbKey } from "../engines/own-key.ts";
 import { namesIn, remove } from "../host/files.ts";
 import { finishReplacement, replaceFolder } from "../host/replace-folder.ts";
 import type { DiskOptions } from "./device-disk.ts";
@@ -78,7 +79,10 @@ export class Checkpoints {
   }
 
   bringBackBaseline(): Promise<void> {
-    return this.#copy(this.#baseline, this.#machine);
+    return replaceFolder(this.#machine, this.#durable, async (draft) => {
+      await copyMachine(this.#baseline, draft);
+      await renewAdbKey(draft);
+    });
   }
 
   async forgetAll(): Promise<void> {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Start } from "../engines/engine.ts";
 import { deriveMachine } from "../engines/machine-folder.ts";
+import { renewAdbKey } from "../engines/own-key.ts";
 import { writeJson } from "../host/files.ts";
 import { finishReplacement, replaceFolder } from "../host/replace-folder.ts";
 import type { Image } from "../provision/images.ts";
@@ -56,6 +57,7 @@ export function makeFreshMachine(options: DiskOptions, start: Start): Promise<vo
   const { state, image, persistent } = options;
   return replaceFolder(join(state, stateFiles.machine), persistent, async (draft) => {
     await deriveMachine(image.folder, draft, "refer", { start, disposable: !persistent });
+    await renewAdbKey(draft);
     await writeJson(join(state, stateFiles.origin), originOf(options));
   });
 }

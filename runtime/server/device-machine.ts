@@ -5,6 +5,7 @@ import { catchUp } from "../android/wake.ts";
 import type { Start } from "../engines/engine.ts";
 import { machineFiles } from "../engines/machine-files.ts";
 import { copyMachine, engineOf } from "../engines/machine-folder.ts";
+import { prepareAdbKey } from "../engines/own-key.ts";
 import type { RunningMachine } from "../engines/running-machine.ts";
 import { startMachine } from "../engines/start.ts";
 import { dropWarmState } from "../engines/warm-state.ts";
@@ -46,6 +47,7 @@ export class DeviceMachine {
     this.#report = report;
     this.#folder = join(options.state, stateFiles.machine);
     this.checkpoints = new Checkpoints(options);
+    prepareAdbKey();
   }
 
   get facts(): Facts {
@@ -73,6 +75,7 @@ export class DeviceMachine {
     });
     this.#latest = { start, coldReason, caveats };
     this.starts[start]++;
+    prepareAdbKey();
     for (const caveat of caveats) this.#report(`restored, but ${caveat}`);
   }
 

@@ -1,6 +1,7 @@
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import type { CheckResult, Manifest, Verification } from "../../schemas/generated/manifest.ts";
 import { deriveMachine } from "../engines/machine-folder.ts";
+import { renewAdbKey } from "../engines/own-key.ts";
 import type { RunningMachine } from "../engines/running-machine.ts";
 import { startMachine, type Started } from "../engines/start.ts";
 import { remove } from "../host/files.ts";
@@ -49,6 +50,7 @@ function withDevice(
           async prepare(start) {
             await remove(scratch);
             await deriveMachine(folder, scratch, "refer", { start, disposable: true });
+            await renewAdbKey(scratch);
           },
           ...{ coldReason, bootTimeoutMs, report },
           onLaunch: (running) => launched.push(running),

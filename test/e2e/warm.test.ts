@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { Guest } from "../../runtime/android/guest.ts";
 import { onRealAndroid, scratchFolder, sharedImage } from "../support/project.ts";
 import { BOOT_ID, patiently, readyDevice, runDevice, warmEmulatorImage } from "../support/warm.ts";
 
@@ -14,7 +15,7 @@ describe("on QEMU", () => {
   let image: string;
   beforeAll(async () => void (image = (await sharedImage()).location));
 
-  it("gives clones one memory file, and each its own disk, time and random bytes", async () => {
+  it("gives clones one memory file, and each its own disk, key, time and random bytes", async () => {
     const before = fingerprint(image);
     const [a, b] = await Promise.all([readyDevice(image), readyDevice(image)]);
     expect(a.device.facts).toMatchObject({ start: "warm", caveats: [] });
@@ -29,8 +30,17 @@ describe("on QEMU", () => {
 
     await a.shell(`echo mine > ${NOTE}; sync`);
     expect(await b.shell(`cat ${NOTE}`)).toBe("");
-    const used = a.engine();
+    const [used, usedKey] = [a.engine(), a.device.guest.adbKey];
     await a.device.reset();
+    for (const key of [
+      readFileSync(join(image, "adbkey"), "utf8"),
+      b.device.guest.adbKey,
+      usedKey,
+    ]) {
+      const other = new Guest(a.device.guest.adbPort, key, 1);
+      const outcome = () => other.run(["true"]).catch(({ code }) => code);
+      await expect.poll(outcome, patiently).toBe("ADB_UNAUTHORIZED");
+    }
     expect([await a.shell(`cat ${NOTE}`), used.running]).toEqual(["", false]);
     expect(fingerprint(image)).toBe(before);
   });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
-import { linkOrCopy } from "../../host/files.ts";
+import { linkOrCopy, remove } from "../../host/files.ts";
 import { run } from "../../host/run.ts";
 import type { Engine } from "../engine.ts";
 import { engineStillRunning } from "../errors.ts";
@@ -48,6 +48,14 @@ export const qemuEngine: Engine = {
     }
     await Promise.all(names.map((name) => share(resolve(from, name), join(to, name))));
     await addDataLayer(to, diskMib);
+  },
+
+  async admitKey(folder, publicKey) {
+    const file = join(folder, qemuFiles.initrd);
+    const initrd = extendInitrd(await readFile(file), publicKey);
+    // It may be a link to the image's.
+    await remove(file);
+    await writeFile(file, initrd);
   },
 
   launch: launchQemu,

@@ -15,6 +15,7 @@ const properties = {
 // The ISO's own init sources this with busybox and calls post_detect in the future root, once
 // /data is mounted. Which file wins a property differs by release, so each gets our values.
 // Android-x86 has them on a tmpfs or in the read-only system, where a bind mount covers them.
+// The keys belong to the shell user, so that a restored clone can take its own without root.
 // Some Bliss initrds of late 2024 mount no DATA device, because they call a function that they lack.
 const hook = `post_detect()
 {
@@ -22,6 +23,7 @@ const hook = `post_detect()
 	mkdir -p data/misc/adb /droidkiln/edited
 	cat /droidkiln/adb_keys > data/misc/adb/adb_keys
 	chmod 644 data/misc/adb/adb_keys
+	chown 2000 data/misc/adb/adb_keys
 	mount -t tmpfs tmpfs /droidkiln/edited
 	for file in default.prop system/etc/prop.default system/build.prop system/vendor/build.prop \\
 		system/system_ext/etc/build.prop system/product/etc/build.prop; do
