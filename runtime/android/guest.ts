@@ -2,8 +2,6 @@ import type { Socket } from "node:net";
 import { AdbClient, type Perform } from "./adb-client.ts";
 import { connectAdb, type AdbConnection } from "./adb-connection.ts";
 
-const FIRST_HANDSHAKE_TIMEOUT_MS = 1000;
-
 /** The library never settles a request that is unanswered when its connection drops. */
 function whileOpen<T>(socket: Socket, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -20,14 +18,16 @@ export class Guest extends AdbClient {
   readonly adbKey: string;
   readonly patience: number;
   readonly isLocal = true;
+  readonly #firstHandshakeMs: number;
   #connection: Promise<AdbConnection> | undefined;
   #failedHandshakes = 0;
 
-  constructor(adbPort: number, adbKey: string, patience: number) {
+  constructor(adbPort: number, adbKey: string, patience: number, firstHandshakeMs = 1000) {
     super();
     this.adbPort = adbPort;
     this.adbKey = adbKey;
     this.patience = patience;
+    this.#firstHandshakeMs = firstHandshakeMs;
   }
 
   protected async connect(): Promise<Perform> {
@@ -44,7 +44,7 @@ export class Guest extends AdbClient {
     if (this.#connection) return this.#connection;
     // A forwarded port accepts before the guest listens, and then stays silent. So early tries are
     // short, and they grow for a guest that is merely slow.
-    const timeoutMs = FIRST_HANDSHAKE_TIMEOUT_MS * (1 + Math.min(this.#failedHandshakes / 10, 30));
+    const timeoutMs = this.#firstHandshakeMs * (1 + Math.min(this.#failedHandshakes / 10, 30));
     const connection = connectAdb(this.adbPort, this.adbKey, timeoutMs);
     const forget = (): void => {
       if (this.#connection === connection) this.#connection = undefined;
