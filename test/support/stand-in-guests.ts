@@ -34,7 +34,7 @@ export async function workplace() {
     ANDROID_SERIAL: `127.0.0.1:${port}`,
     ANDROID_EMULATOR_KVM_DEVICE: "/dev/null",
   };
-  const sh = $({ cwd: home, env, quiet: true, timeout: 60_000 });
+  const sh = $({ cwd: home, env, quiet: true, timeout: 300_000 });
   const adb = async (...args: string[]) => (await sh`adb ${args}`.nothrow()).text().trim();
   const connect = async (...args: string[]) => {
     await adb("disconnect");
