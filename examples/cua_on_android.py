@@ -11,6 +11,7 @@ import sys
 
 import httpx
 from cua_agent import ComputerAgent
+from cua_agent.types import ToolError
 
 device = httpx.AsyncClient(
     base_url=f"{os.environ['DROIDKILN_URL']}/api/actions/",
@@ -23,7 +24,7 @@ view = {}
 async def act(name, **arguments):
     answer = (await device.post(name, json=arguments)).json()
     if "error" in answer:
-        raise RuntimeError("{message} {hint}".format(**answer["error"]))
+        raise ToolError("{message} {hint}".format(**answer["error"]))
     return answer
 
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { join } from "node:path";
 import { homeFolder } from "../../schemas/home.ts";
 import { headersOf, type Endpoint } from "../server/client.ts";
-import { nodeTransport } from "./node.ts";
+import { oneShotTransport } from "./one-shot.ts";
 import { textOf } from "./transport.ts";
 
 const CONNECTION_FILE = "connection.json";
@@ -30,7 +30,7 @@ async function greet(url: string, headers: Record<string, string>): Promise<Part
   // AbortSignal.timeout takes a millisecond or two to load.
   const late = new AbortController();
   setTimeout(() => late.abort(), GREETING_TIMEOUT_MS).unref();
-  const { body } = await nodeTransport()(url, { method: "GET", headers, signal: late.signal });
+  const { body } = await oneShotTransport(url, { method: "GET", headers, signal: late.signal });
   return JSON.parse(await textOf(body)) as Partial<Greeting>;
 }
 

@@ -1,82 +1,9 @@
 // `droidkiln/local`: finds a device as the commands do.
-import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
-import type { Endpoint } from "../server/client.ts";
-import type { Device } from "./device.ts";
-import { findOwnDevice, ownDeviceNames } from "./known-devices.ts";
-import { connectTo } from "./node.ts";
+import { openDeviceBy, type DeviceChoice, type OpenedDevice } from "./choose.ts";
 
-/** At most one of `device`, `url` and `serial`. */
-export interface DeviceChoice {
-  /** The name of a device that `droidkiln start` made. */
-  device?: string;
-  /** Any device's server. */
-  url?: string;
-  /** Default: DROIDKILN_TOKEN_FILE or DROIDKILN_TOKEN. */
-  tokenFile?: string;
-  /** Any device that adb sees. */
-  serial?: string;
-}
-
-/** `choice` finds this very device again. */
-export type OpenedDevice = Device & { choice: DeviceChoice };
-
-function misuse(message: string): Error {
-  return new DroidkilnError(
-    "USAGE",
-    message,
-    "Give --device, --serial, or --url with --token-file.",
-  );
-}
-
-/** What the caller names, or else what the environment does. */
-export function chosenDevice({ device, url, tokenFile, serial }: DeviceChoice): DeviceChoice {
-  const { DROIDKILN_URL, DROIDKILN_DEVICE, ANDROID_SERIAL } = process.env;
-  const named = [device, url, serial].filter((value) => value !== undefined);
-  if (named.length > 1) throw misuse("Name the device in one way only.");
-  // An unset shell variable must not come to mean whichever device is there.
-  if (named.includes("")) throw misuse("The device's name is empty.");
-  if (named.length === 0 && DROIDKILN_URL) return { url: DROIDKILN_URL, tokenFile };
-  if (tokenFile !== undefined && url === undefined) throw misuse("--token-file needs --url.");
-  if (named.length > 0) return { device, url, tokenFile, serial };
-  return DROIDKILN_DEVICE ? { device: DROIDKILN_DEVICE } : { serial: ANDROID_SERIAL || undefined };
-}
-
-async function endpointAt(url: string, tokenFile?: string): Promise<Endpoint> {
-  const { parseServerUrl } = await import("../server/addresses.ts");
-  const file = tokenFile ?? process.env.DROIDKILN_TOKEN_FILE;
-  const token = file
-    ? await (await import("../server/token.ts")).readToken(file)
-    : process.env.DROIDKILN_TOKEN?.trim();
-  if (!token) throw misuse("A device's URL needs its token.");
-  return { url: parseServerUrl(url), token };
-}
-
-async function onlyAdbSerial(): Promise<string> {
-  const { listAdbDevices } = await import("../actions/adb-device.ts");
-  const found = await listAdbDevices().catch((error: unknown) => {
-    if (codeOf(error) === "ADB_SERVER_ABSENT") return [];
-    throw error;
-  });
-  const [only, ...others] = found.map(({ serial }) => serial);
-  if (others.length > 0) {
-    const message = `adb sees ${found.length} devices: ${[only, ...others].join(", ")}.`;
-    throw new DroidkilnError("DEVICE_AMBIGUOUS", message, "Name one with --serial.");
-  }
-  if (only !== undefined) return only;
-  const hint =
-    "`droidkiln start IMAGE` starts one. A phone or emulator must show in `adb devices`.";
-  throw new DroidkilnError("DEVICE_NOT_FOUND", "There is no device.", hint);
-}
+export type { DeviceChoice, OpenedDevice };
 
 /** By default the only device that `start` made, or if it made none, the only one that adb sees. */
-export async function openDevice(wanted: DeviceChoice = {}): Promise<OpenedDevice> {
-  const choice = chosenDevice(wanted);
-  if (choice.url !== undefined)
-    return { ...connectTo(await endpointAt(choice.url, choice.tokenFile)), choice };
-  if (choice.device !== undefined || (!choice.serial && ownDeviceNames().length > 0)) {
-    const own = await findOwnDevice(choice.device);
-    return { ...connectTo(own), choice: { device: own.name } };
-  }
-  const serial = choice.serial ?? (await onlyAdbSerial());
-  return { ...(await (await import("./adb.ts")).openAdb(serial)), choice: { serial } };
+export function openDevice(choice: DeviceChoice = {}): Promise<OpenedDevice> {
+  return openDeviceBy(choice);
 }

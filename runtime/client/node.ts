@@ -40,8 +40,11 @@ export const openUrl: UrlOpener = async (url, signal) => {
   })();
 };
 
-export function connectTo(endpoint: AgentEndpoint): Device {
-  const [headers, transport] = [headersOf(endpoint), nodeTransport(endpoint.agent)];
+export function connectTo(
+  endpoint: AgentEndpoint,
+  transport = nodeTransport(endpoint.agent),
+): Device {
+  const headers = headersOf(endpoint);
   return deviceOf(
     new HttpCaller({ url: endpoint.url, headers: () => headers, transport, openUrl }),
   );

@@ -1,5 +1,5 @@
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { chosenDevice, type DeviceChoice } from "../../runtime/client/local.ts";
+import { chosenDevice, type DeviceChoice } from "../../runtime/client/choose.ts";
 import { CurrentDevice } from "../../runtime/mcp/current-device.ts";
 import { createMcpServer } from "../../runtime/mcp/server.ts";
 import { parseDenied } from "../../runtime/server/actions/permissions.ts";

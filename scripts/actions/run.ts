@@ -1,5 +1,6 @@
 // An action's command. Agents run one for every step, so this loads only what that step needs.
-import { openDevice } from "../../runtime/client/local.ts";
+import { openDeviceBy } from "../../runtime/client/choose.ts";
+import { oneShotTransport } from "../../runtime/client/one-shot.ts";
 import { present } from "../../runtime/client/present.ts";
 import { holds, type Fields } from "../../schemas/actions/definition.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
@@ -48,7 +49,9 @@ async function perform(name: Name, args: Fields, options: CommandOptions): Promi
     if (!options.json) for (const path of pictures) process.stdout.write(`Saved as ${path}\n`);
   }
 
-  const device = await openDevice({ ...options, tokenFile: options["token-file"] });
+  const isShort = !action.stream && !action.uploads && !action.downloads;
+  const choice = { ...options, tokenFile: options["token-file"] };
+  const device = await openDeviceBy(choice, isShort ? oneShotTransport : undefined);
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(interrupted);
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);

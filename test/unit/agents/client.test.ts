@@ -8,6 +8,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { connect } from "../../../runtime/client/index.ts";
 import { connectTo } from "../../../runtime/client/node.ts";
+import { oneShotTransport } from "../../../runtime/client/one-shot.ts";
 import { actionLimits, plainFileName } from "../../../schemas/actions/protocol.ts";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
@@ -122,6 +123,20 @@ describe.each([
     await refused(file.bytes(), "TRANSFER_NOT_FOUND");
     expect(readdirSync(server.folder)).toEqual([]);
   });
+});
+
+it("tells a whole answer from a broken one in a command's single exchange, and cancels", async () => {
+  const server = await serveActions({
+    type: ({ text }) => ({ text: text.repeat(100) }),
+    waitFor: (_, { signal }) => untilAborted(signal),
+    tap: () => void server.server.closeAllConnections(),
+  });
+  const [device, text] = [connectTo(server, oneShotTransport), "é\r\n\r\n".repeat(1000)];
+  expect(await device.type(text)).toEqual({ text: text.repeat(100) });
+  await refused(device.scroll("in"), "BAD_ARGUMENTS");
+  await refused(device.waitFor("x", { deadlineMs: 1000 }), "ACTION_TIMEOUT");
+  await expect.poll(() => server.calls[1].signal.aborted).toBe(true);
+  await refused(device.tap("Pay"), "CONNECTION_LOST");
 });
 
 describe("the HTTP API", () => {
