@@ -1,11 +1,9 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
 import type { Image } from "../provision/images.ts";
-import { listen } from "../server/addresses.ts";
 import { DEFAULT_PORT } from "../server/protocol.ts";
 import type { Device, ServeSettings } from "./driver.ts";
 import { driverOf } from "./drivers.ts";
+import { requireFreePort } from "./local-port.ts";
 import { forgetDevice, readDevice, registerDevice, withDeviceLock } from "./registry.ts";
 
 const PORTS_TRIED = 1000;
@@ -36,12 +34,6 @@ export function requireDeviceName(name: string): void {
     `"${name}" cannot name a device.`,
     "Use up to 80 letters, digits, dots, dashes and underscores, and begin with a letter or digit.",
   );
-}
-
-async function requireFreePort(address: string, port: number): Promise<void> {
-  const probe = createServer((socket) => socket.destroy());
-  await listen(probe, address, port);
-  await once(probe.close(), "close");
 }
 
 /** Makes way for a device of this name. Returns whether a persistent one is there to come back. */

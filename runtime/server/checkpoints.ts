@@ -32,8 +32,14 @@ export class Checkpoints {
     return this.#names;
   }
 
+  /** As a server starts. */
+  async open(keepsData: boolean): Promise<void> {
+    await remove(this.#baseline);
+    await (keepsData ? this.#load() : this.forgetAll());
+  }
+
   /** Finds them, and clears up after a save that was cut off. */
-  async load(): Promise<void> {
+  async #load(): Promise<void> {
     for (const entry of await namesIn(this.#folder))
       await finishReplacement(join(this.#folder, entry.replace(/~.*/, "")));
     this.#names = (await namesIn(this.#folder)).sort();
@@ -66,7 +72,7 @@ export class Checkpoints {
   /** The machine must have been saved, and not have run since. */
   async keep(name: string): Promise<void> {
     await this.#copy(this.#machine, join(this.#folder, name));
-    await this.load();
+    await this.#load();
   }
 
   bringBack(name: string): Promise<void> {

@@ -74,7 +74,7 @@ export class Device extends Supervisor {
     const end = AbortSignal.any([stop, this.givenUp.signal]);
     const ended = end.aborted ? Promise.resolve() : once(end, "abort");
     // Not a part of the step, which an early reset would skip.
-    await (hasKeptData ? machine.checkpoints.load() : machine.checkpoints.forgetAll());
+    await machine.checkpoints.open(hasKeptData);
     // A failure shows in the condition.
     this.take("starting the engine", (signal) =>
       machine.start(hasKeptData ? "own disks" : "image", signal),

@@ -38,7 +38,7 @@ it("finds checkpoints after a crash, and limits their number and names", async (
   for (let n = 0; n < 32; n++) mkdirSync(join(state, `checkpoints/c${n}`));
   renameSync(join(state, "checkpoints/c7"), join(state, "checkpoints/c7~whole"));
   const checkpoints = new Checkpoints({ state, persistent: true } as never);
-  await checkpoints.load();
+  await checkpoints.open(true);
   expect(checkpoints.names).toHaveLength(32);
   checkpoints.requireRoomFor("c7");
   expect(() => checkpoints.requireRoomFor("more")).toThrow("the limit");
