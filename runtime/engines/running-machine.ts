@@ -21,6 +21,8 @@ import { writeWarmRecord } from "./warm-state.ts";
 const BOOT_TIMEOUT_MS = { kvm: 10 * 60_000, tcg: 60 * 60_000 };
 const RESTORE_TIMEOUT_MS = { kvm: 90_000, tcg: 180_000 };
 const PATIENCE = { kvm: 1, tcg: 10 };
+/** A restored adbd listens already, so a slow handshake is better waited for than begun again. */
+const RESTORED_HANDSHAKE_MS = 5000;
 const EVIDENCE_TIMEOUT_MS = 20_000;
 
 /** One boot of a machine folder, on either engine. Builds, verification and devices all use it. */
@@ -41,7 +43,7 @@ export class RunningMachine {
     await mkdir(join(folder, machineFiles.logs));
     const engine = await engineOf(machine).launch(machine, folder, options);
     options.report(`started ${engine.description} with ${engine.acceleration.toUpperCase()}`);
-    return new RunningMachine(machine, folder, engine, adbKey, options.report);
+    return new RunningMachine(machine, folder, engine, adbKey, options);
   }
 
   private constructor(
@@ -49,12 +51,17 @@ export class RunningMachine {
     folder: string,
     engine: EngineProcess,
     adbKey: string,
-    report: (line: string) => void,
+    { report, restore }: LaunchOptions,
   ) {
     this.machine = machine;
     this.folder = folder;
     this.engine = engine;
-    this.guest = new Guest(engine.adbPort, adbKey, PATIENCE[engine.acceleration]);
+    this.guest = new Guest(
+      engine.adbPort,
+      adbKey,
+      PATIENCE[engine.acceleration],
+      restore && RESTORED_HANDSHAKE_MS,
+    );
     this.#report = report;
     this.death = engine.child.exited.then(async (how) => {
       this.#gone.abort();
@@ -103,7 +110,12 @@ export class RunningMachine {
     const steps = async (): Promise<string[]> => {
       await engine.restore();
       if (existsSync(join(this.folder, machineFiles.savedKey))) {
-        const asSaved = new Guest(guest.adbPort, await read(machineFiles.savedKey), guest.patience);
+        const asSaved = new Guest(
+          guest.adbPort,
+          await read(machineFiles.savedKey),
+          guest.patience,
+          RESTORED_HANDSHAKE_MS,
+        );
         await connect(asSaved);
         await replaceAdbKey(asSaved, guest, await read(machineFiles.adbPublicKey));
       }
