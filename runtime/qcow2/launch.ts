@@ -47,7 +47,8 @@ async function writeSeed({ folder, name, userData }: LocalVmRequest): Promise<vo
 export function vmArguments({ cores, memoryMib }: LocalVmRequest, kvm: boolean): string[] {
   return [
     ...["-nodefaults", "-no-user-config", "-display", "none", "-machine", "q35"],
-    ...(kvm ? ["-accel", "kvm", "-cpu", "host"] : ["-accel", "tcg", "-cpu", "Nehalem"]),
+    // With CPUs that are emulated in parallel, a kernel panics now and then.
+    ...(kvm ? ["-accel", "kvm", "-cpu", "host"] : ["-accel", "tcg,thread=single", "-cpu", "Nehalem"]),
     ...["-smp", String(cores), "-m", `${memoryMib}M`],
     // Debian's cloud image expects a display adapter and a serial port.
     ...["-device", "VGA", "-device", "virtio-rng-pci"],

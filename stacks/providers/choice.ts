@@ -73,7 +73,8 @@ export function requireKnownOptions(
 /** One device, with room for Debian and the emulator, the SDK, and the stages' copies of its disk. */
 export function needsOf(machine: Machine): MachineNeeds {
   return {
-    cores: machine.cores,
+    // The emulator refuses a host with one.
+    cores: Math.max(machine.cores, 2),
     memoryMib: machine.memoryMib + 2048,
     diskGib: Math.ceil(20 + (2.5 * machine.diskMib) / 1024),
     kvm: usesKvm(machine),
