@@ -1,4 +1,5 @@
-import { mkdir, readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { writeJson } from "../host/files.ts";
 import type { RunnerOptions } from "./runner.ts";
@@ -24,7 +25,7 @@ export function sharedThrough(file: string): NonNullable<RunnerOptions["aroundTu
       session: server.session,
     });
     try {
-      const saved = JSON.parse(await readFile(file, "utf8")) as Saved;
+      const saved = JSON.parse(readFileSync(file, "utf8")) as Saved;
       if (saved.version === 1 && JSON.stringify(saved) !== known) {
         memory.refs = new RefTable(saved.refs);
         memory.shown = saved.shown;

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import type { Adb, AdbShellProtocolProcess } from "@yume-chan/adb";
 import { ReadableStream } from "@yume-chan/stream-extra";
 import { join as joinWords } from "shlex";
@@ -26,6 +25,13 @@ export const TRANSFER_TIMEOUT_MS = 600_000;
 
 export function streamOf(file: string): ReadableStream<Uint8Array> {
   return ReadableStream.from<Uint8Array>(createReadStream(file, { highWaterMark: 256 * 1024 }));
+}
+
+/** Node's own `buffer` goes through a Blob, which costs a copy and several turns of the event loop. */
+async function collect(stream: ReadableStream<Uint8Array>): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of stream) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }
 
 export function spawnLine(adb: Adb, line: string): Promise<AdbShellProtocolProcess> {
@@ -73,8 +79,8 @@ export abstract class AdbClient {
       );
       const [status, stdout, stderr] = await Promise.all([
         child.exited,
-        buffer(child.stdout),
-        buffer(child.stderr),
+        collect(child.stdout),
+        collect(child.stderr),
       ]);
       return { status, stdout, stderr: stderr.toString() };
     });
