@@ -20,6 +20,14 @@ const FLEET_PORTS = [{ name: "fleet", port: FLEET_PORT }];
 /** The provider would wait for a Service's pods, which wait for the Service. */
 const NO_WAIT = { "pulumi.com/skipAwait": "true" };
 
+/** The provider's JSONPath parser takes no spaces between these. */
+const ROLLED_OUT = [
+  "@.observedGeneration==$.metadata.generation",
+  ...["replicas", "updatedReplicas", "readyReplicas"].map((key) => `@.${key}==$.spec.replicas`),
+];
+/** The provider's own wait takes the status from before an update for its result, if it looks early. */
+const WAIT_FOR_ROLLOUT = { "pulumi.com/waitFor": `jsonpath={$[?${ROLLED_OUT.join("&&")}]}` };
+
 /** What a fleet's objects share. */
 interface Scope {
   /** For Pulumi. */
@@ -107,7 +115,8 @@ export class KubernetesPlacement implements Placement {
     return new StatefulSet(
       prefix,
       {
-        metadata,
+        // A status leaves out the counts that are 0.
+        metadata: { ...metadata, annotations: plan.count > 0 ? WAIT_FOR_ROLLOUT : undefined },
         spec: {
           replicas: plan.count,
           serviceName: declareHeadlessService(scope).metadata.name,

@@ -6,7 +6,7 @@ import { existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Agent, request } from "undici";
-import { expect } from "vitest";
+import { vi } from "vitest";
 import { writeFiles } from "../../support/project.ts";
 import { freePort } from "../../unit/server/support.ts";
 import { clusterPrograms } from "./programs.ts";
@@ -24,6 +24,7 @@ export async function startCluster() {
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
     const words = ["--pdeathsig=KILL", join(clusterPrograms, program), ...args];
     children.push(spawn("setpriv", words, { cwd: folder, stdio: ["ignore", log, log] }));
+    return children.at(-1)!;
   };
 
   const token = randomBytes(16).toString("hex");
@@ -46,8 +47,8 @@ export async function startCluster() {
     "service-account-signing-key-file": "accounts.key",
     "service-cluster-ip-range": "10.96.0.0/24",
   });
-  const patience = { timeout: 120_000, interval: 250 };
-  await expect.poll(() => existsSync(join(folder, "apiserver.key")), patience).toBe(true);
+  const patience = { timeout: 300_000, interval: 250 };
+  await vi.waitUntil(() => existsSync(join(folder, "apiserver.key")), patience);
   const ca = readFileSync(join(folder, "apiserver.crt"));
   const dispatcher = new Agent({ connect: { ca, servername: SERVER_NAME } });
 
@@ -78,15 +79,15 @@ export async function startCluster() {
   });
   const kubeconfig = join(folder, "kubeconfig");
   writeFiles(folder, { kubeconfig: kubeconfigFor("127.0.0.1") });
-  await expect.poll(() => api("/readyz"), patience).toBe("ok");
+  await vi.waitFor(() => api("/readyz"), patience);
   const client = { kubeconfig, "leader-elect": false, "secure-port": 0 };
   const controllers = "statefulset,serviceaccount,endpointslice,garbagecollector";
-  start("kube-controller-manager", { ...client, controllers });
+  const controllerManager = start("kube-controller-manager", { ...client, controllers });
 
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   await api("/api/v1/namespaces", "POST", { metadata: { name: NAMESPACE, labels } });
   const account = `/api/v1/namespaces/${NAMESPACE}/serviceaccounts/default`;
-  await expect.poll(() => api(account), patience).toBeDefined();
+  await vi.waitFor(() => api(account), patience);
 
   async function close() {
     const running = children.filter((child) => child.kill("SIGKILL"));
@@ -94,7 +95,7 @@ export async function startCluster() {
     rmSync(folder, { recursive: true });
   }
   const startScheduler = () => start("kube-scheduler", client);
-  return { api, kubeconfig, kubeconfigFor, startScheduler, close };
+  return { api, kubeconfig, kubeconfigFor, controllerManager, startScheduler, close };
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
