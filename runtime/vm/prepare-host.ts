@@ -26,6 +26,8 @@ export async function prepareHost(): Promise<void> {
   const users = ["g kvm", `u ${VM_USER} - - ${vmPaths.home}`, `u ${NETWORK_USER}`];
   await run("systemd-sysusers", ["--inline", ...users]);
   await run("install", ["-d", "-m", "700", "-o", VM_USER, "-g", VM_USER, vmPaths.home]);
+  // They were copied with root's own umask.
+  await run("chmod", ["-R", "a+rX", hostPaths.bundles]);
   if (!existsSync(hostPaths.resolver)) await writeFile(hostPaths.resolver, RESOLVER_FILE);
   // Installed units keep their runtime until the next installation.
   if (!existsSync(hostPaths.installed)) await relink(thisRuntime(), vmPaths.runtime);

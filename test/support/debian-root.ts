@@ -64,7 +64,7 @@ export function buildVmRoot(cacheDir: string) {
   return buildDebianRoot(cacheDir, {
     name: "vm-root",
     packages: [
-      ...["systemd", "systemd-sysv", "openssh-server", "sudo", "nodejs", "caddy"],
+      ...["systemd", "systemd-sysv", "openssh-server", "sudo", "nodejs", "caddy", "zstd"],
       ...vmPackages,
       ...displayPackages,
     ],
