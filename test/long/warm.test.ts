@@ -99,11 +99,11 @@ describe("on QEMU", () => {
 
   // The stand-in's kernel is new enough to say so.
   it.skipIf(onRealAndroid)("makes the kernel reseed, by the engine and by root", async () => {
-    const { device, shell } = await readyDevice(image);
+    const { device } = await readyDevice(image);
     expect(await reseedAsRoot(device.guest)).toBe(false);
     await device.guest.becomeRoot();
     expect(await reseedAsRoot(device.guest)).toBe(true);
-    expect(await shell("dmesg")).toContain("crng reseeded due to virtual machine fork");
+    expect(await device.guest.run(["dmesg"])).toContain("crng reseeded due to virtual machine fork");
   });
 });
 
