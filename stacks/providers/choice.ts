@@ -73,9 +73,9 @@ export function requireKnownOptions(
 /** One device, with room for Debian and the emulator, the SDK, and the stages' copies of its disk. */
 export function needsOf(machine: Machine): MachineNeeds {
   return {
-    // The emulator refuses a host with one.
+    // The emulator refuses a host with one core, and raises a small memory to as much as 3 GiB.
     cores: Math.max(machine.cores, 2),
-    memoryMib: machine.memoryMib + 2048,
+    memoryMib: Math.max(machine.memoryMib, 2560) + 2048,
     diskGib: Math.ceil(20 + (2.5 * machine.diskMib) / 1024),
     kvm: usesKvm(machine),
   };
