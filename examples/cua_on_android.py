@@ -11,6 +11,7 @@ import sys
 
 import httpx
 from cua_agent import ComputerAgent
+from cua_agent.computers import CustomComputerHandler
 from cua_agent.types import ToolError
 
 device = httpx.AsyncClient(
@@ -74,12 +75,13 @@ async def keypress(keys):
 
 
 async def main(task):
-    # Cua takes a dictionary of functions as a computer.
     functions = [screenshot, dimensions, click, double_click, scroll, drag, keypress]
+    # Given the bare dictionary, Cua would tell the model a default size for the screen.
+    computer = CustomComputerHandler({"type": type_text, **{f.__name__: f for f in functions}})
     agent = ComputerAgent(
         model=os.environ.get("MODEL", "openai/computer-use-preview"),
         api_base=os.environ.get("MODEL_URL"),
-        tools=[{"type": type_text, **{each.__name__: each for each in functions}}],
+        tools=[computer],
         instructions="The screen is an Android device's. Its keys include BACK and HOME.",
         telemetry_enabled=False,
     )

@@ -98,8 +98,10 @@ describe.skipIf(onRealAndroid)("on the stand-in's app", () => {
       env: { ...env, ...offline, MODEL_URL: model.url, OPENAI_API_KEY: "key" },
     });
     expect(run, run.output).toMatchObject({ status: 0, stdout: "Signed in.\n" });
+    const { input } = model.requests.at(-1).body;
+    expect(input.filter(({ type }) => type === "function_call_output")).toEqual([]);
     expect((await device.observe()).text).toContain("Submitted Zoë");
-    const [, picture] = model.requests.at(-1).body.input.at(-1).output.image_url.split(",");
+    const [, picture] = input.at(-1).output.image_url.split(",");
     expect(PNG.sync.read(Buffer.from(picture, "base64")).height).toBe(1280);
   });
 });
