@@ -41,6 +41,7 @@ export async function relay(ports: () => Promise<number[]>): Promise<void> {
   process.stdout.write(RELAY_GREETING);
   // The client speaks first, so that nothing follows the greeting before it has read that.
   await once(process.stdin, "readable");
+  if (process.stdin.readableLength === 0) return;
   const both = Duplex.from({ readable: process.stdin, writable: process.stdout });
   server.emit("connection", both);
   await Promise.race([once(process.stdin, "end"), once(both, "close")]).catch(() => undefined);
