@@ -16,6 +16,9 @@ export function visibleError(error: unknown): pulumi.RunError {
   );
   // Pulumi's runner takes half a minute to print a source-mapped stack on Node 20.
   visible.stack = undefined;
+  // If an input fails, the SDK would put "error serializing property" before the message, once for each.
+  const { message } = visible;
+  Object.defineProperty(visible, "message", { get: () => message, set: () => undefined });
   converted.set(cause, visible);
   return visible;
 }
