@@ -48,7 +48,9 @@ export function vmArguments({ cores, memoryMib }: LocalVmRequest, kvm: boolean):
   return [
     ...["-nodefaults", "-no-user-config", "-display", "none", "-machine", "q35"],
     // With CPUs that are emulated in parallel, a kernel panics now and then.
-    ...(kvm ? ["-accel", "kvm", "-cpu", "host"] : ["-accel", "tcg,thread=single", "-cpu", "Nehalem"]),
+    ...(kvm
+      ? ["-accel", "kvm", "-cpu", "host"]
+      : ["-accel", "tcg,thread=single", "-cpu", "Nehalem"]),
     ...["-smp", String(cores), "-m", `${memoryMib}M`],
     // Debian's cloud image expects a display adapter and a serial port.
     ...["-device", "VGA", "-device", "virtio-rng-pci"],
