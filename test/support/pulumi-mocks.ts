@@ -32,6 +32,7 @@ export async function runWithMocks<T>(mocks: Mocks, program: () => T) {
     "project",
     "stack",
     mocks.preview,
+    "organization",
   );
   const result = pulumi.output(await program()) as unknown as { promise(): Promise<unknown> };
   const value = (await result.promise()) as pulumi.Unwrap<Awaited<T>>;

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, it } from "vitest";
 import { KubernetesPlacement, type KubernetesArgs } from "../../../stacks/kubernetes/index.ts";
+import { placementFromConfig } from "../../../stacks/providers/fleet/config.ts";
 import { Component, reveal, runWithMocks } from "../../support/pulumi-mocks.ts";
 
 async function place(args: KubernetesArgs = {}, changes: () => object = () => ({}), id = "1") {
@@ -158,3 +159,14 @@ it.each([
 
 it("refuses an image that is in no registry", () =>
   expect(place({}, builtImage({ pushed: undefined }))).rejects.toThrow("in a registry"));
+
+it("is chosen by stack config, through the package's own entry point", async () => {
+  const { inputsOf } = await runWithMocks({}, () => {
+    const settings = JSON.stringify({ namespace: "phones", memory: "4G" });
+    pulumi.runtime.setAllConfig({ "droidkiln:fleetKubernetes": settings });
+    const secrets = { deviceKeys: pulumi.secret("THE KEYS"), id: pulumi.secret("1") };
+    const plan = { name: "ci", image: "shop", count: 1, batch: 1, drainTimeoutMs: 1000, secrets };
+    return placementFromConfig()!.place(plan as never, new Component("test:index:Fleet", "ci"));
+  });
+  expect(inputsOf("StatefulSet")).toMatchObject([{ metadata: { namespace: "phones" } }]);
+});
