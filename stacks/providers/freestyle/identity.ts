@@ -34,8 +34,9 @@ export function renewalSteps({ loginKey, hostKey }: Keys): Step[] {
   return [
     { what: "add the login user", words: shell(addUser, LOGIN_USER) },
     write(`/etc/sudoers.d/${LOGIN_USER}`, "440", `${LOGIN_USER} ALL=(ALL) NOPASSWD:ALL`),
-    { what: `make ${SSH_FOLDER}`, words: ["install", "-d", "-o", LOGIN_USER, "-m700", SSH_FOLDER] },
-    write(`${SSH_FOLDER}/authorized_keys`, "644", loginKey),
+    { what: `make ${SSH_FOLDER}`, words: ["install", "-d", "-m700", SSH_FOLDER] },
+    write(`${SSH_FOLDER}/authorized_keys`, "600", loginKey),
+    { what: `hand over ${SSH_FOLDER}`, words: ["chown", "-R", `${LOGIN_USER}:`, SSH_FOLDER] },
 
     { what: "remove its host keys", words: shell("rm -f /etc/ssh/ssh_host_*") },
     write(HOST_KEY, "600", hostKey.privateKey),
