@@ -6,8 +6,8 @@ import type { Sharing, Use } from "../engine.ts";
 import { isOfOneBoot } from "./boot-folder.ts";
 import { emulatorFiles, SNAPSHOTS } from "./files.ts";
 
-/** With -read-only the emulator still writes its small files, but none of these. */
-const BULK = /\.(img|qcow2|bin)$/;
+/** With -read-only the emulator still writes its small files, pstore.bin too, but none of these. */
+const BULK = /\.(img|qcow2)$|^(ram|textures)\.bin$/;
 
 /** A disposable machine shares every disk and the saved memory. Any other copies what it will write. */
 export async function deriveAvd(
