@@ -11,14 +11,14 @@ permissions:
   contents: read
 
 jobs:
-  real-android:
+  in-a-container:
     # GitHub's Linux runners have KVM.
     runs-on: ubuntu-latest
     timeout-minutes: 300
     strategy:
       fail-fast: false
       matrix:
-        target: [qemu, docker, kvm-vm]
+        target: [qemu, docker]
     container:
       image: debian:13
       options: --privileged --init --device /dev/kvm
@@ -34,3 +34,23 @@ jobs:
         with:
           persist-credentials: false
       - run: npm run test:android -- "--target=$TARGET"
+
+  kvm-vm:
+    # It needs systemd, so it installs on the runner itself, which is thrown away afterwards.
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    env:
+      DROIDKILN_TEST_ACCEPT_LICENSE: ${{ inputs.license }}
+      DROIDKILN_TEST_VM_HOST: runner@localhost
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Admit this user by SSH, and allow user namespaces
+        run: |
+          ssh-keygen -t ed25519 -N "" -f ~/.ssh/id_ed25519
+          cat ~/.ssh/id_ed25519.pub >> ~/.ssh/authorized_keys
+          echo "localhost $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >> ~/.ssh/known_hosts
+          sudo systemctl start ssh
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: npm run test:android -- --target=kvm-vm

@@ -17,6 +17,10 @@ const filesOfTarget: Record<string, string[]> = {
 
 await main(async (given) => {
   const args = given.flatMap((word) => filesOfTarget[word] ?? word);
+  if (given.includes("--target=kvm-vm") && !process.env.DROIDKILN_TEST_VM_HOST) {
+    say("Name the host to install on in DROIDKILN_TEST_VM_HOST, as USER@HOST.");
+    return 2;
+  }
   process.env.DROIDKILN_OFFICIAL_PLUGINS = "1";
   await installPackages(testPackages, say);
   const folders = [await droidkilnFolder(), ...(await pulumiFolders(say))];
