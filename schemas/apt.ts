@@ -12,12 +12,25 @@ export function redirectSources(sources: string, mirrors: Mirror[]): string {
   return sources.replace(URL_PATTERN, (url) => applyMirrors(url.replace(/\/?$/, "/"), mirrors));
 }
 
+/** Debian's cloud images keep their URLs in files of their own, where no mirror would see them. */
+async function inlineUrlFiles(sources: string, exec: RootExec): Promise<string> {
+  let inlined = sources;
+  for (const [reference, file = ""] of sources.matchAll(/\bmirror\+file:(?:\/\/)?(\/\S+)/g)) {
+    // A comment may name a file that is not there.
+    const [url] = /^https?:\/\/\S+/m.exec(await exec(["cat", file]).catch(() => "")) ?? [];
+    if (url) inlined = inlined.replace(reference, () => url);
+  }
+  return inlined;
+}
+
 async function copySources(exec: RootExec, mirrors: Mirror[]): Promise<void> {
   const pattern = String.raw`/etc/apt/\(sources\.list\|sources\.list\.d/.*\.\(list\|sources\)\)`;
   const files = (await exec(["find", "/etc/apt", "-regex", pattern])).split("\n").filter(Boolean);
   for (const [index, file] of files.entries()) {
     const copy = `${SCRATCH}/sources/${index}.${file.endsWith(".list") ? "list" : "sources"}`;
-    await exec(["dd", `of=${copy}`], redirectSources(await exec(["cat", file]), mirrors));
+    const found = await exec(["cat", file]);
+    const sources = mirrors.length > 0 ? await inlineUrlFiles(found, exec) : found;
+    await exec(["dd", `of=${copy}`], redirectSources(sources, mirrors));
   }
 }
 

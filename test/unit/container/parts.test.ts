@@ -57,6 +57,21 @@ describe("apt", () => {
     );
   });
 
+  it("is redirected where its sources name a file of URLs, as in Debian's cloud images", async () => {
+    const answers: Record<string, string> = {
+      "/etc/apt": "/etc/apt/sources.list.d/debian.sources",
+      "/etc/apt/sources.list.d/debian.sources": "URIs: mirror+file:///etc/apt/mirrors/debian.list",
+      "/etc/apt/mirrors/debian.list": "http://apt.example/debian\n",
+    };
+    const written: string[] = [];
+    const exec = (words: string[], stdin?: string) => {
+      if (stdin) written.push(stdin);
+      return Promise.resolve(answers[words[1]] ?? "");
+    };
+    await installPackages(exec, [], mirrors);
+    expect(written).toEqual(["URIs: http://me:secret@mirror/d/"]);
+  });
+
   it("keeps a mirror's password out of its errors", async () => {
     const exec = () => Promise.reject(new Error(`Failed to fetch ${mirrors[0].url}/Release  404`));
     await expect(installPackages(exec, [], mirrors)).rejects.toMatchObject({
