@@ -9,6 +9,8 @@ export const NAME_LABEL = "app.kubernetes.io/name";
 const PRIVATE_V4 = [
   ...["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16"],
   "240.0.0.0/4",
+  // Azure's WireServer, which hands out a node's own credentials.
+  "168.63.129.16/32",
 ];
 const PUBLIC = [
   { ipBlock: { cidr: "0.0.0.0/0", except: PRIVATE_V4 } },

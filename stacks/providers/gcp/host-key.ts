@@ -10,8 +10,11 @@ const PATIENCE_MS = 5 * 60_000;
 
 /** Google's Debian has no cloud-init to inject a key. Its guest agent makes one and publishes it. */
 export async function readHostKey(link: string, options: pulumi.InvokeOptions): Promise<string> {
+  // The provider's manual allows a link as the name, but its code puts the name into a URL as it is.
+  const [, project, zone, name = link] =
+    /projects\/([^/]+)\/zones\/([^/]+)\/instances\/([^/]+)$/.exec(link) ?? [];
   const ask = async (): Promise<string> => {
-    const query = { name: link, queryPath: "hostkeys/" };
+    const query = { project, zone, name, queryPath: "hostkeys/" };
     const answer: { queryValues?: { key: string; value: string }[] | null } =
       await getInstanceGuestAttributes(query, options);
     const found = answer.queryValues?.find(({ key }) => key === "ssh-ed25519");

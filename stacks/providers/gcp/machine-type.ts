@@ -1,4 +1,5 @@
 import { getMachineTypes } from "@pulumi/gcp/compute/getMachineTypes.js";
+import { getClientConfig } from "@pulumi/gcp/organizations/getClientConfig.js";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { cannotRun, fewestCores, requireFit } from "../machine-size.ts";
 import type { MachineNeeds, ProviderSettings } from "../provider.ts";
@@ -15,6 +16,14 @@ export function machineTypeOf({ machineType }: ProviderSettings, needs: MachineN
 /** A bare `custom-4-8192` is an N1. */
 export const seriesOf = (type: string): string => type.replace(/^custom/, "n1").replace(/-.*/, "");
 
+/** From the stack's config or the environment. `getMachineTypes` does not default to it. */
+async function providersZone(): Promise<string> {
+  const { zone } = await getClientConfig();
+  if (zone) return zone;
+  const hint = "Set gcp:zone in the stack's config, or GOOGLE_ZONE.";
+  throw new DroidkilnError("CONFIG_INVALID", "No Compute Engine zone is set.", hint);
+}
+
 export async function checkMachineType(type: string, needs: MachineNeeds): Promise<void> {
   if (needs.kvm && !NESTING_SERIES.includes(seriesOf(type)))
     throw cannotRun(type, "its series has no nested virtualization", CHOICES);
@@ -23,8 +32,8 @@ export async function checkMachineType(type: string, needs: MachineNeeds): Promi
   const [, cores, memoryMib] = /custom-(\d+)-(\d+)/.exec(type) ?? [];
   if (cores) return requireFit(type, { cores: Number(cores), memoryMib: Number(memoryMib) }, needs);
 
-  const [found] = (await getMachineTypes({ filter: `name = ${JSON.stringify(type)}` }))
-    .machineTypes;
+  const query = { zone: await providersZone(), filter: `name = ${JSON.stringify(type)}` };
+  const [found] = (await getMachineTypes(query)).machineTypes;
   if (!found) {
     throw new DroidkilnError(
       "MACHINE_UNKNOWN",

@@ -32,8 +32,11 @@ const cloud: Mocks = {
   }),
   functions: {
     [ATTRIBUTES]: () => published,
-    "gcp:compute/getMachineTypes:getMachineTypes": ({ filter }) => ({
-      machineTypes: machineTypes.filter(({ name }) => filter === `name = "${name}"`),
+    "gcp:organizations/getClientConfig:getClientConfig": () => ({ zone: "us-east1-b" }),
+    "gcp:compute/getMachineTypes:getMachineTypes": ({ zone, filter }) => ({
+      machineTypes: machineTypes.filter(
+        ({ name }) => zone === "us-east1-b" && filter === `name = "${name}"`,
+      ),
     }),
     "gcp:compute/getImages:getImages": ({ filter }) => ({
       images: filter === '(name = "shop-1") (status = "READY")' ? [{ selfLink: "link/1" }] : [],
@@ -85,6 +88,14 @@ describe("a GCP builder", () => {
     });
     expect(JSON.stringify(resources)).not.toContain("PRIVATE");
   });
+});
+
+it("asks for a host key by project, zone and name, never by link", async () => {
+  const link = "https://www.googleapis.com/compute/v1/projects/p/zones/us-east1-b/instances/vm-1";
+  let asked;
+  const functions = { [ATTRIBUTES]: (query: object) => ((asked = query), published) };
+  await runWithMocks({ functions }, () => readHostKey(link, {}));
+  expect(asked).toEqual({ project: "p", zone: "us-east1-b", name: "vm-1", queryPath: "hostkeys/" });
 });
 
 describe("a host key that is late", () => {
