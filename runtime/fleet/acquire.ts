@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { formatDuration } from "../../schemas/sizes.ts";
 import { finishesWithin } from "../host/deadline.ts";
-import { requestLease, waitUntilFree } from "./calls.ts";
+import { requestLease } from "./calls.ts";
 import type { Member } from "./members.ts";
 import { Lease } from "./lease.ts";
 import {
@@ -77,7 +77,7 @@ class Search {
       await sleep(pause, undefined, { signal }).catch(() => undefined);
       if (signal.aborted) return;
       try {
-        const { state } = await waitUntilFree(member.endpoint, signal);
+        const { state } = await member.untilFree();
         if (state !== "free") this.#problems.delete(member.name);
         if (state === "free") await this.#inTurn(member);
         pause = 0;

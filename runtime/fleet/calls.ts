@@ -17,6 +17,8 @@ interface CallOptions {
   body?: object;
   signal?: AbortSignal;
   timeoutMs?: number;
+  /** It keeps no process alive. */
+  inBackground?: boolean;
 }
 
 function explain(endpoint: AgentEndpoint, error: unknown): unknown {
@@ -33,12 +35,13 @@ function explain(endpoint: AgentEndpoint, error: unknown): unknown {
 export async function send(
   endpoint: AgentEndpoint,
   path: string,
-  { body, signal, timeoutMs = TIMEOUT_MS }: CallOptions = {},
+  { body, signal, timeoutMs = TIMEOUT_MS, inBackground }: CallOptions = {},
 ): Promise<IncomingMessage> {
   const sent = request(`${endpoint.url}${path}`, {
     ...{ method: body ? "POST" : "GET", headers: headersOf(endpoint), agent: endpoint.agent },
     signal,
   });
+  if (inBackground) sent.once("socket", (socket) => socket.unref());
   const late = (): void => void sent.destroy(new Error(`${timeoutMs / 1000} s passed.`));
   const timer = setTimeout(late, timeoutMs).unref();
   sent.on("error", () => undefined).once("close", () => clearTimeout(timer));
@@ -58,8 +61,8 @@ async function call<T>(endpoint: AgentEndpoint, path: string, options?: CallOpti
 export const leaseStatus = (endpoint: AgentEndpoint, timeoutMs?: number): Promise<LeaseStatus> =>
   call(endpoint, "", { timeoutMs });
 
-export const waitUntilFree = (endpoint: AgentEndpoint, signal: AbortSignal): Promise<LeaseStatus> =>
-  call(endpoint, "/wait", { signal, timeoutMs: LONGEST_WAIT_MS + TIMEOUT_MS });
+export const waitUntilFree = (endpoint: AgentEndpoint): Promise<LeaseStatus> =>
+  call(endpoint, "/wait", { inBackground: true, timeoutMs: LONGEST_WAIT_MS + TIMEOUT_MS });
 
 export const requestLease = (endpoint: AgentEndpoint, body: LeaseRequest): Promise<GrantedLease> =>
   call(endpoint, "/acquire", { body });

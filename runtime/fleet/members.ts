@@ -1,9 +1,9 @@
 import { messageOf } from "../../schemas/errors.ts";
 import type { FleetConnection } from "../../schemas/generated/fleet.ts";
 import type { AgentEndpoint } from "../server/client.ts";
-import { leaseStatus } from "./calls.ts";
+import { leaseStatus, waitUntilFree } from "./calls.ts";
 import { passageTo, type Passage } from "./passage.ts";
-import type { MemberStatus } from "./protocol.ts";
+import type { LeaseStatus, MemberStatus } from "./protocol.ts";
 import { Hop } from "./ssh-hop.ts";
 
 const STATUS_TIMEOUT_MS = 10_000;
@@ -13,6 +13,8 @@ export interface Member {
   /** With the connection file's key. */
   endpoint: AgentEndpoint;
   passage: Passage;
+  /** Searches share one wait, and none cuts it short: a new connection would cost a handshake. */
+  untilFree: () => Promise<LeaseStatus>;
 }
 
 /** Nothing is opened until it is used. */
@@ -22,7 +24,11 @@ export function membersOf({ devices, key, certificate, sshPrivateKey }: FleetCon
     const host = JSON.stringify(device.ssh);
     if (device.ssh && !hops.has(host)) hops.set(host, new Hop(device.ssh, sshPrivateKey));
     const passage = passageTo(device, certificate, hops.get(host));
-    return { name: device.name, endpoint: passage.endpoint(key), passage };
+    const endpoint = passage.endpoint(key);
+    let waiting: Promise<LeaseStatus> | undefined;
+    const untilFree = (): Promise<LeaseStatus> =>
+      (waiting ??= waitUntilFree(endpoint).finally(() => (waiting = undefined)));
+    return { name: device.name, endpoint, passage, untilFree };
   });
 }
 

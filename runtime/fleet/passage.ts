@@ -1,12 +1,12 @@
 import { Agent } from "node:https";
 import type { Duplex } from "node:stream";
-import { connect } from "node:tls";
+import { connect, createSecureContext } from "node:tls";
 import { FLEET_SERVER_NAME } from "../../schemas/fleet.ts";
 import type { FleetDevice } from "../../schemas/generated/fleet.ts";
 import type { AgentEndpoint } from "../server/client.ts";
 import type { Hop } from "./ssh-hop.ts";
 
-/** With it, Node closes an idle connection just before the server would. */
+/** Shorter than the server's, so that nothing is sent on a connection that it is closing. */
 const IDLE_MS = 60_000;
 
 type Dial = () => Promise<Duplex>;
@@ -41,8 +41,9 @@ export function passageTo(
   certificate: string,
   hop?: Hop,
 ): Passage {
+  const secureContext = createSecureContext({ ca: certificate });
   // The last is named, because NODE_TLS_REJECT_UNAUTHORIZED would turn it off.
-  const trust = { ca: certificate, servername: FLEET_SERVER_NAME, rejectUnauthorized: true };
+  const trust = { secureContext, servername: FLEET_SERVER_NAME, rejectUnauthorized: true };
   async function dial(): Promise<Duplex> {
     if (!hop) return connect({ ...trust, host, port }).setNoDelay();
     const socket = connect({ ...trust, socket: await hop.forward(port) });

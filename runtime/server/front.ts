@@ -16,6 +16,9 @@ import type { Route, Tunnel } from "./route.ts";
 import { leaseRoutes } from "./routes/leases.ts";
 import { thumbnailRoute } from "./routes/thumbnail.ts";
 
+/** It takes turns of both sides, and a job may run on a host as busy as the devices'. */
+const HANDSHAKE_MS = 60_000;
+
 export interface FrontOptions {
   device: {
     name: string;
@@ -64,7 +67,7 @@ function leasesOf({ device, actions, stop, log }: FrontOptions, metrics: Metrics
 async function serveTls(server: Server, { keys, address, port }: Membership): Promise<void> {
   const options = { cert: keys.certificate, key: keys.privateKey, noDelay: true };
   const tls = createTlsServer(
-    { ...options, handshakeTimeout: limits.requestMs, keepAlive: true },
+    { ...options, handshakeTimeout: HANDSHAKE_MS, keepAlive: true },
     (socket) => server.emit("connection", socket),
   );
   tls.maxConnections = limits.connections;

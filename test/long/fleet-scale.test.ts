@@ -26,7 +26,7 @@ beforeAll(async () => {
   ({ location: image } = await sharedImage());
   project = await fleetProject();
   // Clones share their memory until they write to it.
-  await project.up({ image, count, hosts: [{ overcommit: 8 }], bootTimeout: "30m" });
+  await project.up({ image, count, hosts: [{ overcommit: 8 }], batch: 10, bootTimeout: "30m" });
   fleet = await openFleet(project.file);
 });
 afterAll(() => project.close());
@@ -159,7 +159,7 @@ it("lets no guest drive a sibling, though it reaches the host's loopback", async
     const bytes = [...Buffer.from(request)]
       .map((byte) => `\\${byte.toString(8).padStart(3, "0")}`)
       .join("");
-    const command = `(printf '${bytes}'; sleep 8) | toybox nc 10.0.2.2 ${port} | head -c 12`;
+    const command = `(printf '${bytes}'; sleep 15) | toybox nc 10.0.2.2 ${port} | head -c 12`;
     return (await guest.shell({ command, ...slow })).stdout;
   };
   const http = (line: string) =>
@@ -171,22 +171,25 @@ it("lets no guest drive a sibling, though it reaches the host's loopback", async
   const [plain, tls, ...otherServerPorts] = portsOf(project.serverPid(sibling));
   const [adbd, ...otherEnginePorts] = portsOf(project.enginePid(sibling));
   expect([otherServerPorts, otherEnginePorts]).toEqual([[], []]);
-  for (const line of [
-    "POST /api/actions/home",
-    "POST /api/lease/acquire",
-    "POST /api/lease/drain",
-    "GET /api/thumbnail",
-  ])
-    expect(await ask(plain, http(line)), line).toBe("HTTP/1.1 401");
-  expect(await ask(tls, http("POST /api/actions/home"))).not.toContain("HTTP");
-  expect(await ask(adbd, adbGreeting())).toMatch(/^AUTH/);
+  const lines = ["actions/home", "lease/acquire", "lease/drain"].map((path) => `POST /api/${path}`);
+  const [fromTls, fromAdbd, fromAdbServer, fromAdbDevice, ...fromServer] = await Promise.all([
+    ask(tls, http("POST /api/actions/home")),
+    ask(adbd, adbGreeting()),
+    ask(adbServer, "000chost:version"),
+    ask(adbDevice, adbGreeting()),
+    ...[...lines, "GET /api/thumbnail"].map((line) => ask(plain, http(line))),
+  ]);
+  expect(fromServer).toEqual(Array(4).fill("HTTP/1.1 401"));
+  expect(fromTls).not.toContain("HTTP");
+  expect(fromAdbd).toMatch(/^AUTH/);
   // Each clone has a key of its own, so no signature for one opens another.
   const imageKey = readFileSync(join(image, "adbkey"), "utf8");
   await expect(connectAdb(adbd, imageKey, slow.timeoutMs)).rejects.toMatchObject({
     code: "ADB_UNAUTHORIZED",
   });
-  expect(await ask(adbServer, "000chost:version")).toBe("");
-  expect(await ask(adbDevice, adbGreeting())).toBe("");
-  expect(job.seen.output.match(/it comes from a guest/g)).toHaveLength(2);
+  expect([fromAdbServer, fromAdbDevice]).toEqual(["", ""]);
+  await expect
+    .poll(() => job.seen.output.match(/it comes from a guest/g), patiently)
+    .toHaveLength(2);
   expect(await job.stop()).toBe(143);
 });
