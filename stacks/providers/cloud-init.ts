@@ -7,18 +7,16 @@ export const LOGIN_USER = "droidkiln-admin";
 export interface CloudInitOptions {
   /** Powers the VM off at the end of its lifetime, for a cloud that has no deadline of its own. */
   powerOffTimer?: boolean;
-  /** Run as root early in every boot. */
-  bootCommands?: string[][];
 }
 
 /** User data that lets the login key in and gives sshd the host key. It is a secret. */
 export function cloudInit(
   { loginKey, hostKey, lifetimeSeconds }: VmRequest,
-  { powerOffTimer, bootCommands = [] }: CloudInitOptions = {},
+  { powerOffTimer }: CloudInitOptions = {},
 ): pulumi.Output<string> {
   // A transient unit is not on the disk, so no image inherits it.
   const timer = ["systemd-run", `--on-boot=${lifetimeSeconds ?? 0}`, "systemctl", "poweroff"];
-  const bootcmd = [...(powerOffTimer && lifetimeSeconds ? [timer] : []), ...bootCommands];
+  const bootcmd = powerOffTimer && lifetimeSeconds ? [timer] : [];
   const config = {
     users: [
       {
