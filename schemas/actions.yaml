@@ -69,6 +69,16 @@ definitions:
     type: object
     required: [text, elapsedMs]
     properties: { text: { type: string }, elapsedMs: { type: integer } }
+  Recorded:
+    type: object
+    required: [text, file, durationMs, width, height, sound]
+    properties:
+      text: { type: string, description: "What was recorded, and where it is not as asked." }
+      file: { type: string, format: download }
+      durationMs: { type: integer }
+      width: { type: integer }
+      height: { type: integer }
+      sound: { type: boolean }
   LogLines:
     type: object
     required: [text]
@@ -134,6 +144,21 @@ shared:
         description: The lowest level.,
       }
     contains: { <<: *text, description: Only lines with this text. }
+  maxSize:
+    &maxSize {
+      type: integer,
+      minimum: 0,
+      maximum: 16384,
+      description: The longest side in pixels. 0 keeps the screen's.,
+    }
+  span: &span { <<: *durationMs, minimum: 100, maximum: 600000, description: For how long. }
+  recording: &recording
+    durationMs: { <<: *span, default: 10000 }
+    fps: { type: integer, minimum: 1, maximum: 60, default: 30, description: Frames a second. }
+    maxSize: { <<: *maxSize, default: 1920 }
+    sound: { type: boolean, default: true, description: Record the sound too. }
+  recorded:
+    &recorded { group: Video and TV, result: { $ref: "#/definitions/Recorded" }, shows: text }
   acted: &acted { effect: input, result: { $ref: "#/definitions/Acted" }, shows: text }
   done: &done { effect: input, result: { $ref: "#/definitions/Done" }, shows: text }
   restored:
@@ -190,14 +215,7 @@ actions:
     effect: read
     description: Takes a picture. Points in other actions are screen pixels, so divide the picture's by `scale`.
     arguments:
-      maxSize:
-        {
-          type: integer,
-          minimum: 0,
-          maximum: 16384,
-          default: 1280,
-          description: The longest side in pixels. 0 keeps the screen's.,
-        }
+      maxSize: { <<: *maxSize, default: 1280 }
       format: { enum: [png, jpeg], default: png }
       marks: { type: boolean, default: false, description: Draw each control's ref on it. }
     result:
@@ -520,6 +538,132 @@ actions:
       report: *report
     positional: [hash]
     errors: [WAIT_TIMEOUT]
+  waitForPixels:
+    group: Wait
+    effect: read
+    description: Waits until the picture differs, or with `still` until it rests. It needs no tree.
+    arguments:
+      hash:
+        {
+          type: string,
+          pattern: "^[0-9a-f]{16}$",
+          description: "From an earlier `waitForPixels`. Default: the picture as it is now.",
+        }
+      still: { type: boolean, default: false, description: Wait for it to stop changing. }
+      quietMs: { <<: *durationMs, default: 500, description: "With `still`: for how long." }
+      timeoutMs: *timeoutMs
+    positional: [hash]
+    result:
+      type: object
+      required: [text, hash]
+      properties: { text: { type: string }, hash: { type: string } }
+    errors: [WAIT_TIMEOUT]
+
+  remote:
+    <<: *acted
+    group: Video and TV
+    description: Presses a TV remote's keys, in order.
+    arguments:
+      keys:
+        type: array
+        minItems: 1
+        maxItems: 1000
+        items: { type: string, maxLength: 1000 }
+        description: >-
+          Each is up, down, left, right, ok, back, home, menu, play-pause, rewind, fast-forward or
+          a Linux name such as KEY_A. `down*3` repeats, `ok:800ms` holds, and `ok:down` holds until `ok:up`.
+      gapMs: { <<: *durationMs, minimum: 0, default: 150, description: The pause between presses. }
+      report: *report
+    required: [keys]
+    positional: [keys]
+    errors: [KEY_UNKNOWN, INPUT_REFUSED]
+  record:
+    <<: *recorded
+    effect: input
+    description: Records the screen as an MP4, with sound on an emulator. Cancelling it gives a shorter one.
+    arguments: *recording
+    errors: [RECORDING_BUSY, RECORDING_FAILED]
+  startRecording:
+    <<: *done
+    group: Video and TV
+    description: Begins to record, and returns at once so that other actions can follow.
+    arguments:
+      <<: *recording
+      durationMs: { <<: *span, default: 600000, description: When it ends by itself. }
+    errors: [RECORDING_BUSY, RECORDING_FAILED]
+  stopRecording:
+    <<: *recorded
+    effect: input
+    description: Ends the recording and gives its MP4. If none runs, gives the last one.
+    errors: [RECORDING_NOT_FOUND, RECORDING_FAILED]
+  frames:
+    group: Video and TV
+    effect: read
+    stream: true
+    description: Gives each distinct frame as a PNG, named by the device's time.
+    arguments:
+      durationMs: { <<: *span, default: 2000 }
+      maxSize: { <<: *maxSize, default: 0 }
+    result:
+      type: object
+      required: [file, timeUs]
+      properties:
+        file: { type: string, format: download }
+        timeUs: { type: integer, description: Microseconds since 1970. }
+    shows: file
+  safeArea:
+    group: Video and TV
+    effect: read
+    description: Counts the pixels near each edge that are not background, and marks them in a picture. A TV may cut them off.
+    arguments:
+      background:
+        {
+          type: string,
+          pattern: "^#?[0-9A-Fa-f]{6}$",
+          description: "As in #101418. Default: the commonest colour near the edges.",
+        }
+      marginPercent:
+        { type: number, minimum: 1, maximum: 25, default: 5, description: Of the width or height. }
+      tolerance:
+        {
+          type: integer,
+          minimum: 0,
+          maximum: 255,
+          default: 16,
+          description: "How far red, green and blue may each be from the background's.",
+        }
+    result:
+      type: object
+      required: [text, clear, background, counts, image]
+      properties:
+        text: { type: string }
+        clear: { type: boolean, description: Only background lies there. }
+        background: { type: string }
+        counts:
+          type: object
+          required: [top, bottom, left, right, total]
+          properties:
+            top: { type: integer }
+            bottom: { type: integer }
+            left: { type: integer }
+            right: { type: integer }
+            total: { type: integer }
+        image: { type: string, format: image }
+    shows: text
+  enableGrpc:
+    <<: *done
+    group: Video and TV
+    description: Turns on gRPC in an emulator that droidkiln did not start, such as Vega's. The device is avd:5554 unless named.
+    arguments:
+      port:
+        {
+          type: integer,
+          minimum: 1024,
+          maximum: 65535,
+          default: 8554,
+          description: The port to ask for. The emulator may choose another.,
+        }
+    errors: [CONSOLE_REFUSED]
 
   install:
     group: Apps and files

@@ -4,7 +4,9 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { AdbServer, ServedDevice, unusable, type AdbDeviceEntry } from "../android/adb-server.ts";
 import type { ActionRunner, Permission } from "./contract.ts";
+import { AttachedSession } from "./emulators/attached.ts";
 import { createRunner } from "./runner.ts";
+import type { Session } from "./session.ts";
 import { sharedThrough } from "./shared-memory.ts";
 
 export function listAdbDevices(): Promise<AdbDeviceEntry[]> {
@@ -36,7 +38,8 @@ export async function openAdbDevice(
   // A serial may hold characters that a file name cannot.
   const name = createHash("sha256").update(`${server.name} ${chosen}`).digest("hex").slice(0, 16);
   const aroundTurn = sharedThrough(join(homeFolder(), "refs", `${name}.json`));
-  const runner = createRunner({ guest: () => guest, denied, aroundTurn });
+  const openSession = (): Session => new AttachedSession(guest, server.name, chosen);
+  const runner = createRunner({ guest: () => guest, openSession, denied, aroundTurn });
   return {
     run: runner.run.bind(runner),
     stream: runner.stream.bind(runner),

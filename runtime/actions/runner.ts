@@ -4,9 +4,10 @@ import type { ActionName, Arguments, Result, StreamName } from "../../schemas/ge
 import type { AdbClient } from "../android/adb-client.ts";
 import type { Controller } from "../engines/emulator/controller.ts";
 import { finishesWithin, pollUntil } from "../host/deadline.ts";
-import type { Context, StateHandlers } from "./context.ts";
+import type { Context, Handlers, StateHandlers } from "./context.ts";
 import type { ActionCall, ActionRunner, Permission } from "./contract.ts";
 import { handlers, streams, takingTurns } from "./handlers/index.ts";
+import { Recorder } from "./media/recorder.ts";
 import { Memory } from "./memory.ts";
 import { Queue } from "./queue.ts";
 import { Session } from "./session.ts";
@@ -18,6 +19,9 @@ export interface RunnerOptions {
   /** Asked on each use. It may throw, and gives another object once the machine has been replaced. */
   guest: () => AdbClient;
   controller?: () => Controller | undefined;
+  /** For a device that differs from the usual. */
+  openSession?: () => Session;
+  replaced?: Partial<Handlers>;
   state?: StateHandlers;
   denied?: Permission[];
   /** Wraps each turn, to share what is remembered with other processes. */
@@ -43,6 +47,7 @@ class Runner implements ActionRunner {
   readonly #options: RunnerOptions;
   readonly #queue = new Queue();
   readonly #memory = new Memory();
+  readonly #recorder = new Recorder();
   readonly #underWay = new Set<AbortController>();
   #isClosed = false;
   #session: Session | undefined;
@@ -88,6 +93,7 @@ class Runner implements ActionRunner {
     this.#isClosed = true;
     for (const action of this.#underWay) action.abort(cancelled());
     await finishesWithin(this.#queue.drained(), CLOSE_TIMEOUT_MS);
+    await this.#recorder.close();
     this.#session?.server.close();
   }
 
@@ -102,6 +108,7 @@ class Runner implements ActionRunner {
       signal: action.signal,
       scratch,
       memory: this.#memory,
+      recorder: this.#recorder,
       session: () => this.#currentSession(),
       inTurn: (work) =>
         this.#queue.run(action.signal, () =>
@@ -120,7 +127,8 @@ class Runner implements ActionRunner {
     const guest = this.#options.guest();
     if (this.#session?.guest === guest) return this.#session;
     this.#session?.server.close();
-    return (this.#session = new Session(guest, this.#options.controller?.()));
+    const { openSession, controller } = this.#options;
+    return (this.#session = openSession?.() ?? new Session(guest, controller?.()));
   }
 
   /** A batch is refused whole, before its first step. */
@@ -144,22 +152,25 @@ class Runner implements ActionRunner {
   }
 
   async #perform(name: ActionName, args: object, context: Context): Promise<object> {
-    const all = { ...handlers, ...this.#options.state } as Record<ActionName, AnyHandler>;
+    const { replaced, state } = this.#options;
+    const all = { ...handlers, ...replaced, ...state } as Record<ActionName, AnyHandler>;
     try {
       return await all[name](args, context);
     } catch (error) {
       if (context.signal.aborted || !isInterruption(error)) throw error;
       if (actions[name].effect !== "read") {
-        throw new DroidkilnError(
+        const uncertain = new DroidkilnError(
           "INPUT_UNCERTAIN",
           `\`${name}\` was interrupted, and may or may not have happened: ${messageOf(error)}`,
           "It was not sent again. Observe the device, and repeat it only if need be.",
         );
+        throw Object.assign(uncertain, { cause: error });
       }
       if (codeOf(error) === "GUEST_TIMEOUT") throw error;
-      const { guest } = context.session();
+      const { guest, hasAdb } = context.session();
       await pollUntil(
-        async () => context.signal.aborted || guest.succeeds(["true"]).catch(() => false),
+        async () =>
+          context.signal.aborted || !hasAdb || guest.succeeds(["true"]).catch(() => false),
         RECONNECT_MS,
       );
       return all[name](args, context);

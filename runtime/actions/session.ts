@@ -4,6 +4,7 @@ import { readGeometry, type Geometry } from "../android/geometry.ts";
 import type { Controller } from "../engines/emulator/controller.ts";
 import { emulatorHasKey, EmulatorInput } from "./input/emulator-input.ts";
 import type { Input, Press } from "./input/input.ts";
+import type { Keyboard } from "./input/remote-keys.ts";
 import { ServerInput } from "./input/server-input.ts";
 import { ShellInput } from "./input/shell-input.ts";
 import { emulatorCamera, guestCamera } from "./pictures/cameras.ts";
@@ -20,6 +21,7 @@ export class Session {
   readonly guest: AdbClient;
   readonly controller: Controller | undefined;
   readonly server: TreeServer;
+  readonly hasAdb: boolean = true;
   #api: number | undefined;
   #latest: { xml: string; screen: Screen; frame?: string } | undefined;
   #measured: { frame: string; geometry: Geometry } | undefined;
@@ -65,6 +67,21 @@ export class Session {
   async keyInput({ code, holdMs }: Press): Promise<Input> {
     if (this.controller && emulatorHasKey(code)) return new EmulatorInput(this.controller);
     return holdMs === undefined ? this.#guestInput() : this.shellInput();
+  }
+
+  /** The emulator's keyboard, if there is one to use. */
+  async keyboard(): Promise<Keyboard | undefined> {
+    return this.controller && ((await this.controller.isVega()) ? "vega" : "emulator");
+  }
+
+  /** Throws if keys would be lost. droidkiln's own emulators always have a keyboard. */
+  requireKeyboard(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** The emulator whose picture and sound these are, if it can be reached. */
+  panel(): Promise<Controller | undefined> {
+    return Promise.resolve(this.controller);
   }
 
   async shellInput(): Promise<ShellInput> {

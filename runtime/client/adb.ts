@@ -1,10 +1,11 @@
-// The client for any device that adb sees. Actions run in this process.
+// The client for any device that adb sees, and for emulators that others started. Actions run in this process.
 import { createReadStream } from "node:fs";
 import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { plainFileName } from "../../schemas/actions/protocol.ts";
 import { openAdbDevice } from "../actions/adb-device.ts";
+import { openEmulator } from "../actions/emulators/device.ts";
 import { deviceOf, type Device } from "./device.ts";
 import { downloadOf } from "./download.ts";
 import { openUrl } from "./node.ts";
@@ -43,6 +44,11 @@ export function ownFiles(): FileExchange {
       if (made) await remove(await made);
     },
   };
+}
+
+export async function openAvd(given: string): Promise<Device & { name: string }> {
+  const runner = await openEmulator(given);
+  return { ...deviceOf(new RunnerCaller(runner, ownFiles())), name: runner.name };
 }
 
 export async function openAdb(serial?: string): Promise<Device> {

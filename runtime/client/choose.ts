@@ -1,6 +1,7 @@
 // Finds the device that a command, the MCP server or a program means.
 import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
 import type { Endpoint } from "../server/client.ts";
+import { AVD_PREFIX, FIRST_AVD } from "./avd-name.ts";
 import type { Device } from "./device.ts";
 import { findOwnDevice, ownDeviceNames } from "./known-devices.ts";
 import { connectTo } from "./node.ts";
@@ -8,7 +9,7 @@ import type { Transport } from "./transport.ts";
 
 /** At most one of `device`, `url` and `serial`. */
 export interface DeviceChoice {
-  /** The name of a device that `droidkiln start` made. */
+  /** A name in `droidkiln devices`: one that `start` made, or an emulator such as avd:5554. */
   device?: string;
   /** Any device's server. */
   url?: string;
@@ -52,20 +53,35 @@ async function endpointAt(url: string, tokenFile?: string): Promise<Endpoint> {
   return { url: parseServerUrl(url), token };
 }
 
-async function onlyAdbSerial(): Promise<string> {
+/** An emulator whose gRPC is off cannot be found, so `enableGrpc` has a default of its own. */
+export function choiceFor(action: string, wanted: DeviceChoice): DeviceChoice {
+  const isOpen = action === "enableGrpc" && !Object.values(chosenDevice(wanted)).some(Boolean);
+  return isOpen ? { device: FIRST_AVD } : wanted;
+}
+
+/** adb can do more than gRPC, but nothing with Vega, which it may list too. */
+async function onlyOtherDevice(): Promise<DeviceChoice> {
+  const { listEmulators } = await import("../actions/emulators/discovery.ts");
   const { listAdbDevices } = await import("../actions/adb-device.ts");
   const found = await listAdbDevices().catch((error: unknown) => {
     if (codeOf(error) === "ADB_SERVER_ABSENT") return [];
     throw error;
   });
-  const [only, ...others] = found.map(({ serial }) => serial);
-  if (others.length > 0) {
-    const message = `adb sees ${found.length} devices: ${[only, ...others].join(", ")}.`;
-    throw new DroidkilnError("DEVICE_AMBIGUOUS", message, "Name one with --serial.");
+  const emulators = await listEmulators();
+  const vegas = emulators.filter(({ isVega }) => isVega);
+  const serials = found
+    .map(({ serial }) => serial)
+    .filter((serial) => !vegas.some(({ consolePort }) => serial === `emulator-${consolePort}`));
+  const avds = (serials.length > 0 ? vegas : emulators).map(({ name }) => name);
+  const all = [...serials, ...avds];
+  if (all.length > 1) {
+    const message = `There are ${all.length} devices: ${all.join(", ")}.`;
+    const hint = `Name one with --serial${avds.length > 0 ? ", or an avd: with --device" : ""}.`;
+    throw new DroidkilnError("DEVICE_AMBIGUOUS", message, hint);
   }
-  if (only !== undefined) return only;
+  if (all.length > 0) return { serial: serials[0], device: avds[0] };
   const hint =
-    "`droidkiln start IMAGE` starts one. A phone or emulator must show in `adb devices`.";
+    "`droidkiln start IMAGE` starts one. A phone must show in `adb devices`, and Vega needs `droidkiln enable-grpc`.";
   throw new DroidkilnError("DEVICE_NOT_FOUND", "There is no device.", hint);
 }
 
@@ -74,10 +90,15 @@ export async function openDeviceBy(wanted: DeviceChoice, toOwn?: Transport): Pro
   const choice = chosenDevice(wanted);
   if (choice.url !== undefined)
     return { ...connectTo(await endpointAt(choice.url, choice.tokenFile)), choice };
+  if (choice.device?.startsWith(AVD_PREFIX)) {
+    const { name, ...device } = await (await import("./adb.ts")).openAvd(choice.device);
+    return { ...device, choice: { device: name } };
+  }
   if (choice.device !== undefined || (!choice.serial && ownDeviceNames().length > 0)) {
     const own = await findOwnDevice(choice.device);
     return { ...connectTo(own, toOwn), choice: { device: own.name } };
   }
-  const serial = choice.serial ?? (await onlyAdbSerial());
+  const { serial } = choice;
+  if (serial === undefined) return openDeviceBy(await onlyOtherDevice());
   return { ...(await (await import("./adb.ts")).openAdb(serial)), choice: { serial } };
 }

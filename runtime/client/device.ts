@@ -5,9 +5,10 @@ import { actions } from "../../schemas/generated/action-table.ts";
 import type { ActionName, Methods, StreamName } from "../../schemas/generated/actions.ts";
 import type { Caller } from "./caller.ts";
 import { defaultDeadlineMs, startDeadline } from "./deadline.ts";
+import { recordUntil } from "./record.ts";
 
 export interface CallOptions {
-  /** Cancels the action on the device too. The call rejects with the signal's reason. */
+  /** Cancels the action on the device too. The call rejects with the signal's reason, but `record` gives what it has. */
   signal?: AbortSignal;
   /** Default: 5 minutes (30 for files and saved state), plus any wait that the arguments ask for. */
   deadlineMs?: number;
@@ -40,6 +41,7 @@ export function deviceOf(caller: Caller, defaults: Pick<CallOptions, "deadlineMs
     const deadline = startDeadline(name, actions[name], ms, options.signal);
     const { signal } = deadline;
     try {
+      if (name === "record") return await recordUntil(caller, args, signal);
       // The deadline holds even where the work cannot be interrupted.
       return await new Promise((resolve, reject) => {
         signal.addEventListener("abort", () => reject(signal.reason as Error));

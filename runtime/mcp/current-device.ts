@@ -7,18 +7,22 @@ import { codeOf } from "../../schemas/errors.ts";
 import { actions } from "../../schemas/generated/action-table.ts";
 import type { ActionName, StreamName } from "../../schemas/generated/actions.ts";
 import type { Caller } from "../client/caller.ts";
+import { choiceFor } from "../client/choose.ts";
 import { openDevice, type DeviceChoice, type OpenedDevice } from "../client/local.ts";
 
 /** The server has been restarted, with a new token or port. */
 const MOVED = /^(UNAUTHORIZED|DEVICE_UNREACHABLE)$/;
 
 /** The agent cannot name the place, so it overwrites nothing of the user's. */
-function saveDownloads(name: ActionName | StreamName, result: Fields): Promise<Fields> {
-  return replaceFiles(actions[name].result, result, "download", async (file) => {
-    const path = join(await mkdtemp(join(tmpdir(), "droidkiln-")), (file as Download).name);
-    await (file as Download).save(path);
-    return path;
-  });
+function downloadSaver(name: ActionName | StreamName): (result: Fields) => Promise<Fields> {
+  let folder: string | undefined;
+  return (result) =>
+    replaceFiles(actions[name].result, result, "download", async (file) => {
+      folder ??= await mkdtemp(join(tmpdir(), "droidkiln-"));
+      const path = join(folder, (file as Download).name);
+      await (file as Download).save(path);
+      return path;
+    });
 }
 
 /** The device that `droidkiln mcp` drives. Once found, it never gives way to another by itself. */
@@ -42,6 +46,7 @@ export class CurrentDevice implements Caller {
   }
 
   async call(name: ActionName, args: Fields, signal: AbortSignal): Promise<Fields> {
+    if (!this.#opened) this.#choice = choiceFor(name, this.#choice);
     const attempt = async (): Promise<Fields> =>
       (await this.#device()).call(name, args, { signal });
     const result = await attempt().catch(async (error: unknown) => {
@@ -51,12 +56,13 @@ export class CurrentDevice implements Caller {
       if (codeOf(error) !== "UNAUTHORIZED" && actions[name].effect !== "read") throw error;
       return attempt();
     });
-    return saveDownloads(name, result);
+    return downloadSaver(name)(result);
   }
 
   async *stream(name: StreamName, args: Fields, signal: AbortSignal): AsyncIterable<Fields> {
+    const save = downloadSaver(name);
     for await (const result of (await this.#device()).stream(name, args, { signal }))
-      yield await saveDownloads(name, result);
+      yield await save(result);
   }
 
   async close(): Promise<void> {

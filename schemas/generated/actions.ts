@@ -63,6 +63,16 @@ export interface Acted {
   hash?: string;
 }
 
+export interface Recorded {
+  /** What was recorded, and where it is not as asked. */
+  text: string;
+  file: string;
+  durationMs: number;
+  width: number;
+  height: number;
+  sound: boolean;
+}
+
 export interface Restored {
   text: string;
   elapsedMs: number;
@@ -96,6 +106,13 @@ export type ActionName =
   | "waitFor"
   | "waitForIdle"
   | "waitForChange"
+  | "waitForPixels"
+  | "remote"
+  | "record"
+  | "startRecording"
+  | "stopRecording"
+  | "safeArea"
+  | "enableGrpc"
   | "install"
   | "uninstall"
   | "launch"
@@ -114,7 +131,7 @@ export type ActionName =
   | "suspend"
   | "resume"
   | "resize";
-export type StreamName = "followLogcat";
+export type StreamName = "followLogcat" | "frames";
 
 /** As handlers see them: validated, with defaults, and uploads as paths. */
 export interface Arguments {
@@ -337,6 +354,63 @@ export interface Arguments {
     /** What to tell afterwards: whether the screen changed, what changed, all of it, or nothing. @default "changed" */
     report: "changed" | "diff" | "screen" | "nothing";
   };
+  waitForPixels: {
+    /** From an earlier `waitForPixels`. Default: the picture as it is now. */
+    hash?: string;
+    /** Wait for it to stop changing. @default false */
+    still: boolean;
+    /** With `still`: for how long. @default 500 */
+    quietMs: number;
+    /** The longest wait. @default 10000 */
+    timeoutMs: number;
+  };
+  remote: {
+    /** Each is up, down, left, right, ok, back, home, menu, play-pause, rewind, fast-forward or a Linux name such as KEY_A. `down*3` repeats, `ok:800ms` holds, and `ok:down` holds until `ok:up`. */
+    keys: string[];
+    /** The pause between presses. @default 150 */
+    gapMs: number;
+    /** What to tell afterwards: whether the screen changed, what changed, all of it, or nothing. @default "changed" */
+    report: "changed" | "diff" | "screen" | "nothing";
+  };
+  record: {
+    /** For how long. @default 10000 */
+    durationMs: number;
+    /** Frames a second. @default 30 */
+    fps: number;
+    /** The longest side in pixels. 0 keeps the screen's. @default 1920 */
+    maxSize: number;
+    /** Record the sound too. @default true */
+    sound: boolean;
+  };
+  startRecording: {
+    /** When it ends by itself. @default 600000 */
+    durationMs: number;
+    /** Frames a second. @default 30 */
+    fps: number;
+    /** The longest side in pixels. 0 keeps the screen's. @default 1920 */
+    maxSize: number;
+    /** Record the sound too. @default true */
+    sound: boolean;
+  };
+  stopRecording: Record<string, never>;
+  frames: {
+    /** For how long. @default 2000 */
+    durationMs: number;
+    /** The longest side in pixels. 0 keeps the screen's. @default 0 */
+    maxSize: number;
+  };
+  safeArea: {
+    /** As in #101418. Default: the commonest colour near the edges. */
+    background?: string;
+    /** Of the width or height. @default 5 */
+    marginPercent: number;
+    /** How far red, green and blue may each be from the background's. @default 16 */
+    tolerance: number;
+  };
+  enableGrpc: {
+    /** The port to ask for. The emulator may choose another. @default 8554 */
+    port: number;
+  };
   install: {
     /** Files or URLs. */
     apks: string[];
@@ -482,6 +556,34 @@ export interface Result {
   waitFor: Acted;
   waitForIdle: Acted;
   waitForChange: Acted;
+  waitForPixels: {
+    text: string;
+    hash: string;
+  };
+  remote: Acted;
+  record: Recorded;
+  startRecording: Done;
+  stopRecording: Recorded;
+  frames: {
+    file: string;
+    /** Microseconds since 1970. */
+    timeUs: number;
+  };
+  safeArea: {
+    text: string;
+    /** Only background lies there. */
+    clear: boolean;
+    background: string;
+    counts: {
+      top: number;
+      bottom: number;
+      left: number;
+      right: number;
+      total: number;
+    };
+    image: string;
+  };
+  enableGrpc: Done;
   install: {
     text: string;
     package: string;
@@ -740,6 +842,63 @@ export interface Input<Package extends string = string> {
     /** What to tell afterwards: whether the screen changed, what changed, all of it, or nothing. @default "changed" */
     report?: "changed" | "diff" | "screen" | "nothing";
   };
+  waitForPixels: {
+    /** From an earlier `waitForPixels`. Default: the picture as it is now. */
+    hash?: string;
+    /** Wait for it to stop changing. @default false */
+    still?: boolean;
+    /** With `still`: for how long. @default 500 */
+    quietMs?: number;
+    /** The longest wait. @default 10000 */
+    timeoutMs?: number;
+  };
+  remote: {
+    /** Each is up, down, left, right, ok, back, home, menu, play-pause, rewind, fast-forward or a Linux name such as KEY_A. `down*3` repeats, `ok:800ms` holds, and `ok:down` holds until `ok:up`. */
+    keys: string[];
+    /** The pause between presses. @default 150 */
+    gapMs?: number;
+    /** What to tell afterwards: whether the screen changed, what changed, all of it, or nothing. @default "changed" */
+    report?: "changed" | "diff" | "screen" | "nothing";
+  };
+  record: {
+    /** For how long. @default 10000 */
+    durationMs?: number;
+    /** Frames a second. @default 30 */
+    fps?: number;
+    /** The longest side in pixels. 0 keeps the screen's. @default 1920 */
+    maxSize?: number;
+    /** Record the sound too. @default true */
+    sound?: boolean;
+  };
+  startRecording: {
+    /** When it ends by itself. @default 600000 */
+    durationMs?: number;
+    /** Frames a second. @default 30 */
+    fps?: number;
+    /** The longest side in pixels. 0 keeps the screen's. @default 1920 */
+    maxSize?: number;
+    /** Record the sound too. @default true */
+    sound?: boolean;
+  };
+  stopRecording: Record<string, never>;
+  frames: {
+    /** For how long. @default 2000 */
+    durationMs?: number;
+    /** The longest side in pixels. 0 keeps the screen's. @default 0 */
+    maxSize?: number;
+  };
+  safeArea: {
+    /** As in #101418. Default: the commonest colour near the edges. */
+    background?: string;
+    /** Of the width or height. @default 5 */
+    marginPercent?: number;
+    /** How far red, green and blue may each be from the background's. @default 16 */
+    tolerance?: number;
+  };
+  enableGrpc: {
+    /** The port to ask for. The emulator may choose another. @default 8554 */
+    port?: number;
+  };
   install: {
     /** Files or URLs. */
     apks: Upload[];
@@ -885,6 +1044,50 @@ export interface Output<Package extends string = string> {
   waitFor: Acted;
   waitForIdle: Acted;
   waitForChange: Acted;
+  waitForPixels: {
+    text: string;
+    hash: string;
+  };
+  remote: Acted;
+  record: {
+    /** What was recorded, and where it is not as asked. */
+    text: string;
+    file: Download;
+    durationMs: number;
+    width: number;
+    height: number;
+    sound: boolean;
+  };
+  startRecording: Done;
+  stopRecording: {
+    /** What was recorded, and where it is not as asked. */
+    text: string;
+    file: Download;
+    durationMs: number;
+    width: number;
+    height: number;
+    sound: boolean;
+  };
+  frames: {
+    file: Download;
+    /** Microseconds since 1970. */
+    timeUs: number;
+  };
+  safeArea: {
+    text: string;
+    /** Only background lies there. */
+    clear: boolean;
+    background: string;
+    counts: {
+      top: number;
+      bottom: number;
+      left: number;
+      right: number;
+      total: number;
+    };
+    image: string;
+  };
+  enableGrpc: Done;
   install: {
     text: string;
     package: string;
@@ -1043,6 +1246,43 @@ export interface Methods<Package extends string, Options> {
     args?: Input<Package>["waitForChange"] | NonNullable<Input<Package>["waitForChange"]["hash"]>,
     options?: Options,
   ): Promise<Output<Package>["waitForChange"]>;
+  /** Waits until the picture differs, or with `still` until it rests. It needs no tree. */
+  waitForPixels(
+    args?: Input<Package>["waitForPixels"] | NonNullable<Input<Package>["waitForPixels"]["hash"]>,
+    options?: Options,
+  ): Promise<Output<Package>["waitForPixels"]>;
+  /** Presses a TV remote's keys, in order. */
+  remote(
+    args: Input<Package>["remote"] | NonNullable<Input<Package>["remote"]["keys"]>,
+    options?: Options,
+  ): Promise<Output<Package>["remote"]>;
+  /** Records the screen as an MP4, with sound on an emulator. Cancelling it gives a shorter one. */
+  record(args?: Input<Package>["record"], options?: Options): Promise<Output<Package>["record"]>;
+  /** Begins to record, and returns at once so that other actions can follow. */
+  startRecording(
+    args?: Input<Package>["startRecording"],
+    options?: Options,
+  ): Promise<Output<Package>["startRecording"]>;
+  /** Ends the recording and gives its MP4. If none runs, gives the last one. */
+  stopRecording(
+    args?: Input<Package>["stopRecording"],
+    options?: Options,
+  ): Promise<Output<Package>["stopRecording"]>;
+  /** Gives each distinct frame as a PNG, named by the device's time. */
+  frames(
+    args?: Input<Package>["frames"],
+    options?: Options,
+  ): AsyncIterable<Output<Package>["frames"]>;
+  /** Counts the pixels near each edge that are not background, and marks them in a picture. A TV may cut them off. */
+  safeArea(
+    args?: Input<Package>["safeArea"],
+    options?: Options,
+  ): Promise<Output<Package>["safeArea"]>;
+  /** Turns on gRPC in an emulator that droidkiln did not start, such as Vega's. The device is avd:5554 unless named. */
+  enableGrpc(
+    args?: Input<Package>["enableGrpc"],
+    options?: Options,
+  ): Promise<Output<Package>["enableGrpc"]>;
   /** Installs an app from an APK, or from its splits. */
   install(
     args: Input<Package>["install"] | NonNullable<Input<Package>["install"]["apks"]>,

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { listAdbDevices } from "../../runtime/actions/adb-device.ts";
 import type { Permission } from "../../runtime/actions/contract.ts";
+import { AVD_PREFIX } from "../../runtime/client/avd-name.ts";
 import { ownDeviceNames } from "../../runtime/client/known-devices.ts";
 import { findDevice } from "../../runtime/devices/registry.ts";
 import { observe } from "../../runtime/devices/status.ts";
@@ -65,7 +66,7 @@ export function deviceTools(current: CurrentDevice, denied: Permission[]): OwnTo
 
   async function use(name: string, signal: AbortSignal): Promise<string> {
     const isOwn = ownDeviceNames().includes(name);
-    await current.use(isOwn ? { device: name } : { serial: name });
+    await current.use(isOwn || name.startsWith(AVD_PREFIX) ? { device: name } : { serial: name });
     return isOwn ? awaitBoot(name, signal) : `Using ${name}.`;
   }
 

@@ -23,7 +23,7 @@ export const deviceOptions: CommandOption[] = [
     name: "device",
     short: "d",
     value: "name",
-    description: "one that `start` made (default: DROIDKILN_DEVICE, or the only device)",
+    description: "one in `devices` (default: DROIDKILN_DEVICE, or the only device)",
   },
   {
     name: "serial",

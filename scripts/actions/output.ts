@@ -1,5 +1,5 @@
 // Saves the files of an action's result, and prints the rest.
-import { statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { requireAbsent, saveFile } from "../../runtime/client/download.ts";
@@ -18,10 +18,19 @@ const isFolder = (path: string): boolean =>
   statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 /** Before the action, which may be long. */
-export function checkOutput({ output = ".", force, json }: CommandOptions): void {
+export function checkOutput(
+  { stream }: ActionDefinition,
+  { output = ".", force, json }: CommandOptions,
+): void {
   if (output === "-" && json)
     throw new DroidkilnError("USAGE", "The file and --json cannot share stdout.", "Name a file.");
   if (output === "-" || isFolder(output)) return;
+  if (stream) {
+    // Its many files need a folder, which not even --force puts in a file's place.
+    if (!statSync(output, { throwIfNoEntry: false }))
+      return void mkdirSync(output, { recursive: true });
+    throw new DroidkilnError("USAGE", `${output} is not a folder.`, "Name one for the files.");
+  }
   const folder = /[/\\]$/.test(output) ? output : join(output, "..");
   if (!isFolder(folder))
     throw new DroidkilnError("USAGE", `There is no folder ${folder}.`, "Make it first.");

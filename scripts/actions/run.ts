@@ -1,5 +1,6 @@
 // An action's command. Agents run one for every step, so this loads only what that step needs.
-import { openDeviceBy } from "../../runtime/client/choose.ts";
+import { AVD_PREFIX } from "../../runtime/client/avd-name.ts";
+import { choiceFor, openDeviceBy, type DeviceChoice } from "../../runtime/client/choose.ts";
 import { oneShotTransport } from "../../runtime/client/one-shot.ts";
 import { present } from "../../runtime/client/present.ts";
 import { holds, type Fields } from "../../schemas/actions/definition.ts";
@@ -20,6 +21,7 @@ const interrupted = new DroidkilnError(
 
 function print(name: Name, args: Fields, result: Fields, { json }: CommandOptions): void {
   if (name === "shell") process.exitCode = (result as Result["shell"]).status;
+  if (name === "safeArea" && !result.clear) process.exitCode = 1;
   if (json) {
     process.stdout.write(`${JSON.stringify(result, null, actions[name].stream ? 0 : 2)}\n`);
   } else if (name === "shell") {
@@ -32,6 +34,19 @@ function print(name: Name, args: Fields, result: Fields, { json }: CommandOption
   }
 }
 
+/** Without a server, a recording lives in this process, and would be lost with it. */
+function requireLasting(name: Name, args: Fields, { serial, device }: DeviceChoice): void {
+  const steps =
+    name === "batch" && Array.isArray(args.steps) ? (args.steps as (Fields | null)[]) : [];
+  if (![name, ...steps.map((step) => step?.action)].includes("startRecording")) return;
+  if (serial === undefined && !device?.startsWith(AVD_PREFIX)) return;
+  throw new DroidkilnError(
+    "NEEDS_SERVER",
+    "On this device, a recording would end with this command.",
+    "Run `droidkiln record --duration-ms 600000` in the background, and end it with SIGINT or SIGTERM.",
+  );
+}
+
 async function perform(name: Name, args: Fields, options: CommandOptions): Promise<void> {
   if (options.from !== undefined) {
     const { observeFile } = await import("./observe-file.ts");
@@ -41,7 +56,7 @@ async function perform(name: Name, args: Fields, options: CommandOptions): Promi
   const deadlineMs = options.deadline === undefined ? undefined : parseDuration(options.deadline);
   const savesFiles = action.downloads || holds(action.result, "image");
   const output = savesFiles ? await import("./output.ts") : undefined;
-  output?.checkOutput(options);
+  output?.checkOutput(action, options);
   async function show(made: Fields): Promise<void> {
     const { result = made, pictures = [] } = (await output?.saveFiles(action, made, options)) ?? {};
     if (options.output === "-") return;
@@ -50,13 +65,14 @@ async function perform(name: Name, args: Fields, options: CommandOptions): Promi
   }
 
   const isShort = !action.stream && !action.uploads && !action.downloads;
-  const choice = { ...options, tokenFile: options["token-file"] };
+  const choice = choiceFor(name, { ...options, tokenFile: options["token-file"] });
   const device = await openDeviceBy(choice, isShort ? oneShotTransport : undefined);
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(interrupted);
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt).once("SIGHUP", interrupt);
   const call = { signal: stop.signal, deadlineMs };
   try {
+    requireLasting(name, args, device.choice);
     if (!action.stream) return await show(await device.call(name, args, call));
     // A reader such as `head` ends a stream by leaving.
     process.stdout.on("error", interrupt);

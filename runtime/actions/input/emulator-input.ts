@@ -30,9 +30,12 @@ export function emulatorHasKey(code: number): boolean {
 /** The emulator's own touch screen and keyboard. Points are the panel's. */
 export class EmulatorInput implements Input {
   readonly #controller: Controller;
+  readonly #evdev: number | undefined;
 
-  constructor(controller: Controller) {
+  /** `evdev` is Linux's code for the key that will be pressed, in place of its W3C name. */
+  constructor(controller: Controller, evdev?: number) {
     this.#controller = controller;
+    this.#evdev = evdev;
   }
 
   async tap(point: Point): Promise<void> {
@@ -66,7 +69,7 @@ export class EmulatorInput implements Input {
   }
 
   async press({ code, repeat, holdMs }: Press, signal: AbortSignal): Promise<undefined> {
-    const key = w3cNames[keyName(code)] ?? "";
+    const key = this.#evdev ?? w3cNames[keyName(code)] ?? "";
     for (let count = 0; count < repeat; count++) {
       signal.throwIfAborted();
       if (holdMs === undefined) await this.#controller.key(key, "press");
@@ -74,7 +77,7 @@ export class EmulatorInput implements Input {
     }
   }
 
-  async #hold(key: string, holdMs: number, signal: AbortSignal): Promise<void> {
+  async #hold(key: string | number, holdMs: number, signal: AbortSignal): Promise<void> {
     try {
       await this.#controller.key(key, "down");
       await sleep(holdMs, undefined, { signal });

@@ -2,7 +2,7 @@ import { DroidkilnError } from "../../../schemas/errors.ts";
 import { suggest } from "../../../schemas/nearest.ts";
 
 /** Android 15's key names. Each one's position is its code. */
-const names = `
+export const keyNames = `
 UNKNOWN SOFT_LEFT SOFT_RIGHT HOME BACK CALL ENDCALL 0 1 2 3 4 5 6 7 8 9 STAR POUND DPAD_UP
 DPAD_DOWN DPAD_LEFT DPAD_RIGHT DPAD_CENTER VOLUME_UP VOLUME_DOWN POWER CAMERA CLEAR A B C D E F G
 H I J K L M N O P Q R S T U V W X Y Z COMMA PERIOD ALT_LEFT ALT_RIGHT SHIFT_LEFT SHIFT_RIGHT TAB
@@ -62,7 +62,7 @@ const aliases = new Map(
 const HIGHEST_CODE = 999;
 
 export function keyName(code: number): string {
-  return names[code] ?? String(code);
+  return keyNames[code] ?? String(code);
 }
 
 /** As for `input keyevent`, digits are a code: the key "1" is KEYCODE_1. */
@@ -73,9 +73,9 @@ export function keyCode(key: string | number): number {
     .toUpperCase()
     .replace(/[ -]/g, "_")
     .replace(/^(KEYCODE|ARROW)_/, "");
-  const code = /^\d+$/.test(given) ? Number(given) : names.indexOf(aliases.get(name) ?? name);
+  const code = /^\d+$/.test(given) ? Number(given) : keyNames.indexOf(aliases.get(name) ?? name);
   if (code > 0 && code <= HIGHEST_CODE) return code;
-  const known = names.slice(1).map((each) => each.toLowerCase());
+  const known = keyNames.slice(1).map((each) => each.toLowerCase());
   throw new DroidkilnError(
     "KEY_UNKNOWN",
     `There is no key ${JSON.stringify(given.slice(0, 100))}.${suggest(name, known)}`,

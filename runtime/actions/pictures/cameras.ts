@@ -31,6 +31,11 @@ export function guestCamera(guest: AdbClient): Camera {
   };
 }
 
+export function displayOff(): DroidkilnError {
+  const hint = "Wake it with the key `power`, or wait for it to boot.";
+  return new DroidkilnError("SCREENSHOT_FAILED", "The emulator's display is off.", hint);
+}
+
 /** Shows the panel, so it suits only a screen that Android has neither turned nor resized. */
 export function emulatorCamera(controller: Controller, otherwise: Camera): Camera {
   // It has no picture while its display is off, and turns it with its own window.
@@ -41,11 +46,7 @@ export function emulatorCamera(controller: Controller, otherwise: Camera): Camer
       const found = await picture("rgba", size);
       if (!found || Math.abs(found.width - size.width) + Math.abs(found.height - size.height) > 2)
         return otherwise.capture(size);
-      // Its buffer may be longer than the picture.
-      return resize(
-        { ...found, data: found.data.subarray(0, found.width * found.height * 4) },
-        size,
-      );
+      return resize(found, size);
     },
     async capturePng(size) {
       const found = await picture("png", size);

@@ -64,7 +64,8 @@ export function resize(source: Picture, { width, height }: Size): Picture {
   return { width, height, data };
 }
 
-// The codecs are loaded late, because most commands never need them.
+// The codecs are loaded late, because most commands never need them. As a chunk of their own, they
+// have only a default export.
 
 export async function encode(
   { width, height, data }: Picture,
@@ -72,14 +73,14 @@ export async function encode(
 ): Promise<Buffer> {
   if (format === "jpeg")
     return (await import("jpeg-js")).default.encode({ width, height, data }, JPEG_QUALITY).data;
-  const { PNG } = await import("pngjs");
+  const { PNG } = (await import("pngjs")).default;
   // The encoder would blend by the fourth byte.
   for (let at = 3; at < data.length; at += 4) data[at] = 0xff;
   return PNG.sync.write(Object.assign(new PNG(), { width, height, data }), { ...PNG_OPTIONS });
 }
 
 export async function decodePng(png: Buffer): Promise<Picture> {
-  return (await import("pngjs")).PNG.sync.read(png);
+  return (await import("pngjs")).default.PNG.sync.read(png);
 }
 
 export function isPngOfSize(png: Buffer, { width, height }: Size): boolean {

@@ -1,70 +1,65 @@
-import type { Client, Metadata } from "@grpc/grpc-js";
-import type { MethodDefinition } from "@grpc/proto-loader";
-import { MIB } from "../../../schemas/sizes.ts";
+import type { Channel, Endpoint } from "./channel.ts";
+import type { Method } from "./protocol.ts";
 
-const SERVICE = "/android.emulation.control.EmulatorController";
-const CALL_TIMEOUT_MS = 20_000;
 const SHUTDOWN = 5;
 const FORMATS = { png: 0, rgba: 1 };
 const KEY_EVENTS = { down: 0, up: 1, press: 2 };
+const EVDEV = 1;
 const FULL_PRESSURE = 1024;
 
-const int = (id: number): { id: number; type: string } => ({ id, type: "int32" });
-const rpc = (
-  requestType: string,
-  responseType = "Empty",
-): { requestType: string; responseType: string; comment: string } => ({
-  requestType,
-  responseType,
-  comment: "",
-});
+/** Stereo, in signed 16-bit samples. */
+export const SOUND = { rate: 48_000, bytesPerSample: 4 };
+const SOUND_REQUEST = { samplingRate: SOUND.rate, channels: 1, format: 1 };
 
-/** The few fields that we use of emulator_controller.proto, by their numbers there. */
-const messages = {
-  nested: {
-    ImageFormat: { fields: { format: int(1), width: int(3), height: int(4) } },
-    Image: { fields: { format: { id: 1, type: "ImageFormat" }, image: { id: 4, type: "bytes" } } },
-    Touch: { fields: { x: int(1), y: int(2), pressure: int(4) } },
-    TouchEvent: { fields: { touches: { id: 1, type: "Touch", rule: "repeated" } } },
-    KeyboardEvent: { fields: { eventType: int(2), key: { id: 4, type: "string" } } },
-    ClipData: { fields: { text: { id: 1, type: "string" } } },
-    VmRunState: { fields: { state: int(1) } },
-    Empty: { fields: {} },
-    Controller: {
-      methods: {
-        getScreenshot: rpc("ImageFormat", "Image"),
-        sendTouch: rpc("TouchEvent"),
-        sendKey: rpc("KeyboardEvent"),
-        getClipboard: rpc("Empty", "ClipData"),
-        setClipboard: rpc("ClipData"),
-        setVmState: rpc("VmRunState"),
-      },
-    },
-  },
-};
-
-type Method = keyof typeof messages.nested.Controller.methods;
-
-interface Channel {
-  client: Client;
-  metadata: Metadata;
-  methods: Record<Method, MethodDefinition<object, object>>;
-}
+export type KeyEvent = keyof typeof KEY_EVENTS;
 
 interface Size {
   width: number;
   height: number;
 }
 
-/** The emulator's gRPC service, on loopback. An idle channel does not keep the process alive. */
+/** Rows run from the top. Times are the emulator's, in microseconds since 1970. */
+export interface Frame extends Size {
+  data: Buffer;
+  timeUs: number;
+}
+
+interface Image {
+  image?: Buffer;
+  format?: Partial<Size>;
+  timestampUs?: number;
+}
+
+/** Nothing while the display is off. */
+function frameOf({ image, format, timestampUs }: Image, isRaw: boolean): Frame | undefined {
+  const { width = 0, height = 0 } = format ?? {};
+  // Its buffer may be longer than the picture.
+  const length = isRaw ? width * height * 4 : image?.length;
+  if (!image || !length || image.length < length) return undefined;
+  const timeUs = timestampUs || Date.now() * 1000;
+  return { width, height, data: image.subarray(0, length), timeUs };
+}
+
+/** The emulator's gRPC service. */
 export class Controller {
-  readonly #port: number;
-  readonly #token: string;
+  readonly #locate: () => Promise<Endpoint>;
   #channel: Promise<Channel> | undefined;
 
-  constructor(port: number, token: string) {
-    this.#port = port;
-    this.#token = token;
+  /** A function is asked again after each failure, since a restart changes the port and token. */
+  constructor(port: number | (() => Promise<Endpoint>), token?: string) {
+    this.#locate = typeof port === "number" ? () => Promise.resolve({ port, token }) : port;
+  }
+
+  isVega(): Promise<boolean> {
+    return this.#use((channel) => Promise.resolve(channel.isVega));
+  }
+
+  /** A value of its config.ini. */
+  async hardware(name: string): Promise<string | undefined> {
+    const status = (await this.#call("getStatus", {})) as {
+      hardwareConfig?: { entry?: { key: string; value?: string }[] };
+    };
+    return status.hardwareConfig?.entry?.find(({ key }) => key === name)?.value;
   }
 
   /** A PNG at full size. */
@@ -72,18 +67,33 @@ export class Controller {
     return (await this.picture("png")).data;
   }
 
-  /** The emulator scales it to fit `within`. Rows run from the top. */
-  async picture(format: keyof typeof FORMATS, within?: Size): Promise<Size & { data: Buffer }> {
-    const reply = (await this.#call("getScreenshot", { format: FORMATS[format], ...within })) as {
-      image?: Buffer;
-      format?: Partial<Size>;
-    };
-    if (!reply.image?.length) throw new Error("The emulator's display is off.");
-    return {
-      width: reply.format?.width ?? 0,
-      height: reply.format?.height ?? 0,
-      data: reply.image,
-    };
+  /** The emulator scales it to fit `within`. */
+  async picture(format: keyof typeof FORMATS, within?: Size): Promise<Frame> {
+    const frame = await this.pictureIfOn(format, within);
+    if (!frame) throw new Error("The emulator's display is off.");
+    return frame;
+  }
+
+  async pictureIfOn(format: keyof typeof FORMATS, within?: Size): Promise<Frame | undefined> {
+    const reply = await this.#call("getScreenshot", { format: FORMATS[format], ...within });
+    return frameOf(reply as Image, format === "rgba");
+  }
+
+  /** One RGBA frame at once, and then one whenever the guest has drawn. */
+  followPictures(within: Size, signal: AbortSignal, show: (frame: Frame) => void): Promise<void> {
+    const request = { format: FORMATS.rgba, ...within };
+    return this.#follow("streamScreenshot", request, signal, (image: Image) => {
+      const frame = frameOf(image, true);
+      if (frame) show(frame);
+    });
+  }
+
+  /** Nothing comes during silence. */
+  followSound(signal: AbortSignal, hear: (samples: Buffer, endUs: number) => void): Promise<void> {
+    type Packet = { audio?: Buffer; timestamp?: number };
+    return this.#follow("streamAudio", SOUND_REQUEST, signal, ({ audio, timestamp }: Packet) => {
+      if (audio) hear(audio, timestamp || Date.now() * 1000);
+    });
   }
 
   /** In the panel's own pixels, however Android has turned or scaled its screen. */
@@ -91,9 +101,15 @@ export class Controller {
     await this.#call("sendTouch", { touches: [{ x, y, pressure: isDown ? FULL_PRESSURE : 0 }] });
   }
 
-  /** `key` is a W3C key value. */
-  async key(key: string, event: keyof typeof KEY_EVENTS): Promise<void> {
-    await this.#call("sendKey", { key, eventType: KEY_EVENTS[event] });
+  /** `key` is a W3C key value, or Linux's code for a key. */
+  async key(key: string | number, event: KeyEvent): Promise<void> {
+    const named = typeof key === "string" ? { key } : { codeType: EVDEV, keyCode: key };
+    await this.#call("sendKey", { ...named, eventType: KEY_EVENTS[event] });
+  }
+
+  /** Printable ASCII, under 1 KB. */
+  async type(text: string): Promise<void> {
+    await this.#call("sendKey", { text });
   }
 
   async readClipboard(): Promise<string> {
@@ -111,44 +127,30 @@ export class Controller {
 
   /** A later call opens a new channel. */
   close(): void {
-    this.#channel?.then(({ client }) => client.close()).catch(() => undefined);
+    this.#channel?.then((channel) => channel.close()).catch(() => undefined);
     this.#channel = undefined;
   }
 
   async #open(): Promise<Channel> {
-    // Loaded late, because most commands never need them.
-    const { Client, credentials, Metadata } = await import("@grpc/grpc-js");
-    const { fromJSON } = await import("@grpc/proto-loader");
-    const client = new Client(`127.0.0.1:${this.#port}`, credentials.createInsecure(), {
-      // The token must not go through the user's proxy.
-      "grpc.enable_http_proxy": 0,
-      "grpc.max_receive_message_length": 256 * MIB,
-      // Input must never be sent twice.
-      "grpc.enable_retries": 0,
-      "grpc.enable_channelz": 0,
-      // A shared connection would bring its back-off into a new channel.
-      "grpc.use_local_subchannel_pool": 1,
-    });
-    const metadata = new Metadata();
-    metadata.set("authorization", `Bearer ${this.#token}`);
-    return { client, metadata, methods: fromJSON(messages).Controller as Channel["methods"] };
+    const endpoint = await this.#locate();
+    // Loaded late, because most commands never need gRPC.
+    return (await import("./channel.ts")).Channel.open(endpoint);
   }
 
-  async #call(name: Method, request: object): Promise<unknown> {
-    const { client, metadata, methods } = await (this.#channel ??= this.#open());
-    return new Promise((resolve, reject) => {
-      client.makeUnaryRequest(
-        `${SERVICE}/${name}`,
-        methods[name].requestSerialize,
-        methods[name].responseDeserialize,
-        request,
-        metadata,
-        { deadline: Date.now() + CALL_TIMEOUT_MS },
-        (error, response) => (error ? reject(error) : resolve(response)),
-      );
-    }).catch((error: unknown) => {
+  #use<T>(work: (channel: Channel) => Promise<T>): Promise<T> {
+    return (this.#channel ??= this.#open()).then(work).catch((error: unknown) => {
       this.close();
       throw error;
     });
+  }
+
+  #call(name: Method, request: object): Promise<unknown> {
+    return this.#use((channel) => channel.call(name, request));
+  }
+
+  /** On a connection of its own, so that no key waits behind a picture. */
+  async #follow(...call: Parameters<Channel["follow"]>): Promise<void> {
+    const channel = await this.#open();
+    await channel.follow(...call).finally(() => channel.close());
   }
 }

@@ -32,12 +32,16 @@ function withoutAlpha(rgba: Buffer): Buffer {
 }
 
 /** The picture is the physical display's, whatever the guest's size and rotation. It never grows. */
-export function getScreenshot({ system, avd }: Emulator, request: ImageFormat): object {
+export function getScreenshot(
+  { system, avd }: Emulator,
+  request: ImageFormat,
+  at?: number,
+): object {
   const { format, display, transport } = request;
   if (display !== 0) throw failure(status.INVALID_ARGUMENT, `Invalid display: ${display}`);
   if (transport?.channel) throw failure(status.UNIMPLEMENTED, "stand-in: MMAP is not imitated");
   if (!system) throw failure(status.FAILED_PRECONDITION, "The guest has not posted new frame yet");
-  const timestampUs = (system.screens.frameTime ?? Date.now()) * 1000;
+  const timestampUs = (at ?? system.screens.frameTime ?? Date.now()) * 1000;
   const scale = request.width && request.height ? Math.min(1, fit(avd.display, request).scale) : 1;
   const size = {
     width: Math.round(avd.display.width * scale),

@@ -33,7 +33,8 @@ const methodsOf = (emulator: Emulator): Record<string, (request: never) => objec
       entry: Object.entries(emulator.avd.hardware).map(([key, value]) => ({ key, value })),
     },
   }),
-  getScreenshot: (request: ImageFormat) => getScreenshot(emulator, request),
+  // It bears the time of asking, not of drawing.
+  getScreenshot: (request: ImageFormat) => getScreenshot(emulator, request, Date.now()),
   sendKey: (event: KeyboardEvent) => sendKey(emulator, event),
   sendTouch({ touches: [first, second] }: { touches: (Point & { pressure: number })[] }) {
     if (second)
@@ -158,6 +159,10 @@ async function listen(emulator: Emulator, options: Options, ports: number[]): Pr
       `Started GRPC server at 127.0.0.1:${bound}, security: ${guarded ? "Local, auth: +token" : "Insecure, auth: none"}`,
     );
     const { avd } = emulator;
+    // Vega's SDK gives QEMU this name (vvd/images/tv/vmtools/agent/qemu/linux-x86_64).
+    const program = isVega
+      ? join(emulatorFolder, "qemu/linux-x86_64/vega-virtual-device")
+      : process.argv0;
     advertise({
       "emulator.build": buildId,
       "avd.id": avd.name,
@@ -166,7 +171,7 @@ async function listen(emulator: Emulator, options: Options, ports: number[]): Pr
       "port.adb": adbPort,
       "avd.name": avd.hardware["avd.ini.displayname"] ?? avd.name,
       "avd.dir": avd.folder,
-      cmdline: [process.argv0, ...process.argv.slice(2)].map((word) => `"${word}"`).join(" "),
+      cmdline: [program, ...process.argv.slice(2)].map((word) => `"${word}"`).join(" "),
       "grpc.token": token,
       "launcher.dir": emulatorFolder,
       "grpc.port": bound,
