@@ -26,7 +26,13 @@ const automation: Settings = {
     adb_allowed_connection_time: "0",
     verifier_verify_adb_installs: "0",
   },
-  secure: { ...steadyScreen.secure, user_setup_complete: "1", show_ime_with_hard_keyboard: "0" },
+  secure: {
+    ...steadyScreen.secure,
+    user_setup_complete: "1",
+    show_ime_with_hard_keyboard: "0",
+    // On the emulator, a tap on a field would bring up Gboard's stylus tutorial, which no tree shows.
+    stylus_handwriting_enabled: "0",
+  },
   system: steadyScreen.system,
 };
 

@@ -15,6 +15,8 @@ const LARGEST_REQUEST = 64 * 1024;
 const META_CTRL_ON = 0x1000;
 /** A dump may not show how long a password is. */
 const LONGEST_PASSWORD = 128;
+/** The server's `keys` takes the outermost, which in Flutter is the view around the field. */
+const INNERMOST_FOCUS = { strategy: "xpath", selector: "(//*[@focused='true'])[last()]" };
 
 function untypable(message: string, hint: string): Error {
   return new DroidkilnError("TEXT_NOT_TYPABLE", `${message} Nothing was typed.`, hint);
@@ -79,9 +81,11 @@ async function setText(context: Context, text: string): Promise<void> {
   if (Buffer.byteLength(JSON.stringify(body)) > LARGEST_REQUEST)
     throw untypable(
       "With what it holds, the field would be over 64 KiB.",
-      "Set the clipboard, and press the key `paste`.",
+      "Set the clipboard to a part at a time, and press the key `paste`.",
     );
-  await context.session().server.call("keys", body);
+  const { server } = context.session();
+  const field = (await server.call("element", INNERMOST_FOCUS)) as { ELEMENT: string };
+  await server.call(`element/${field.ELEMENT}/value`, body);
   if (held) await (await context.session().shellInput()).type(held, context.signal);
 }
 

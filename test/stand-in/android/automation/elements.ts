@@ -56,6 +56,8 @@ async function search({ strategy, selector }: Query, server: AppiumServer): Prom
     "accessibility id": (widget) => widget.description === wanted,
     "class name": (widget) => className(widget) === wanted,
   };
+  if (strategy === "xpath" && wanted === "(//*[@focused='true'])[last()]")
+    return (await everything(server)).filter(({ widget }) => widget.focused).slice(-1);
   const test = tests[required(strategy, "strategy")];
   if (!test) throw lacking(`the strategy ${strategy}`);
   return (await everything(server)).filter(({ widget, name }) => test(widget, name));
