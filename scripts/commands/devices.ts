@@ -1,3 +1,4 @@
+import { listEmulators } from "../../runtime/actions/emulators/discovery.ts";
 import { remarksOn } from "../../runtime/actions/handlers/state.ts";
 import type { Device } from "../../runtime/devices/driver.ts";
 import { driverOf } from "../../runtime/devices/drivers.ts";
@@ -24,7 +25,7 @@ async function inspect(device: Device): Promise<Listed & { diskBytes?: number }>
   return { ...listing(device, observed), diskBytes };
 }
 
-export async function devices(): Promise<Outcome> {
+async function ownDevices(): Promise<Outcome & { json: unknown[] }> {
   const found = await listDevices(homeFolder());
   const listed = await Promise.all(found.map(inspect));
   if (listed.length === 0)
@@ -52,4 +53,18 @@ export async function devices(): Promise<Outcome> {
     ...details,
   ];
   return { json: listed, text: text.join("\n") };
+}
+
+export async function devices(): Promise<Outcome> {
+  const [own, emulators] = await Promise.all([ownDevices(), listEmulators()]);
+  if (emulators.length === 0) return own;
+  const others = emulators.map(({ name, avd, pid, isVega }) => {
+    return { name, state: "running", avd, system: isVega ? "Vega" : "Android", pid };
+  });
+  const rows = others.map(({ name, avd, system, pid }) => [name, avd, system, String(pid)]);
+  const text = `Emulators that droidkiln did not start:\n${table([["DEVICE", "AVD", "SYSTEM", "PID"], ...rows])}`;
+  return {
+    json: [...own.json, ...others],
+    text: own.json.length > 0 ? `${own.text}\n\n${text}` : text,
+  };
 }
