@@ -84,9 +84,10 @@ export async function run(command: string[], options: RunOptions): Promise<Outco
     const artifacts =
       status === 0
         ? undefined
-        : await keepArtifacts(device, options.artifacts).catch(
-            (error: unknown) => void say(`Nothing could be kept: ${messageOf(error)}`),
-          );
+        : await keepArtifacts(device, options.artifacts).catch((error: unknown) => {
+            say(`Nothing could be kept: ${messageOf(error)}`);
+            return undefined;
+          });
     if (artifacts)
       say(`It failed with status ${status}. Logcat and the screen are in ${artifacts}.`);
     return { json: { device: device.name, status, artifacts }, text: "", status };

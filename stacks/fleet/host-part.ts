@@ -101,7 +101,7 @@ export class HostPart {
   /** Removal has a command of its own, because one whose `create` fails is never deleted. */
   declare(
     survey: pulumi.Output<Survey>,
-    options: pulumi.CustomResourceOptions & { dependsOn: pulumi.Resource[] },
+    options: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] },
   ): { rollout: StepResource; devices: pulumi.Output<FleetDevice[]> } {
     const name = [this.#plan.name, this.#share.label, this.#place].filter(Boolean).join("-");
     const removal = this.#command(
