@@ -7,13 +7,14 @@ const emulatorLibraries = [
   ...["libxcomposite1", "libxcursor1", "libxdamage1", "libxext6", "libxfixes3", "libxi6", "zlib1g"],
 ];
 
+/** ffmpeg gives a recording its sound. */
 export const containerPackages = [
-  ...["ca-certificates", "nodejs", "supervisor", "tini"],
+  ...["ca-certificates", "ffmpeg", "nodejs", "supervisor", "tini"],
   ...emulatorLibraries,
 ];
 
 export const vmPackages = [
-  ...["ca-certificates", "dbus", "iproute2", "passt"],
+  ...["ca-certificates", "dbus", "ffmpeg", "iproute2", "passt"],
   ...emulatorLibraries,
 ];
 
