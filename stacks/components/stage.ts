@@ -123,7 +123,15 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       await host.installRuntime(home);
       if (!exists) reachable = await host.sendSources(sources, `${home}/uploads/${token}`);
     }
-    const claim = { version: 1, output, token, owner, stage, runtime: host.runtimeName, savedTo } as const;
+    const claim = {
+      version: 1,
+      output,
+      token,
+      owner,
+      stage,
+      runtime: host.runtimeName,
+      savedTo,
+    } as const;
     const request: StageRequest = {
       claim,
       sources: reachable,

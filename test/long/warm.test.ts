@@ -103,7 +103,9 @@ describe("on QEMU", () => {
     expect(await reseedAsRoot(device.guest)).toBe(false);
     await device.guest.becomeRoot();
     expect(await reseedAsRoot(device.guest)).toBe(true);
-    expect(await device.guest.run(["dmesg"])).toContain("crng reseeded due to virtual machine fork");
+    expect(await device.guest.run(["dmesg"])).toContain(
+      "crng reseeded due to virtual machine fork",
+    );
   });
 });
 
