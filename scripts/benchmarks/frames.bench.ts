@@ -15,7 +15,7 @@ const FRAMES = 600;
 const frames: Row = async function* ({ scale }) {
   const count = Math.max(10, Math.round(FRAMES * scale));
   const source = fork(packagePath("scripts/benchmarks/frames/source.ts"));
-  const [rates, residentMib] = [[] as number[], [] as number[]];
+  const [rates, cpuMs, residentMib]: [number[], number[], number[]] = [[], [], []];
   try {
     const started = once(source, "message", { signal: AbortSignal.timeout(60_000) });
     const [port] = (await started) as [number];
@@ -23,12 +23,14 @@ const frames: Row = async function* ({ scale }) {
     async function ours(): Promise<void> {
       const [controller, enough] = [new Controller(port), new AbortController()];
       const feed = await emulatorFeed(controller, { maxSize: 0, pollMs: 0 });
-      const start = performance.now();
+      const [start, usage] = [performance.now(), process.cpuUsage()];
       residentMib.length = 0;
       await feed.follow(enough.signal, () => {
         if (residentMib.push(process.memoryUsage.rss() / MIB) === count) enough.abort();
       });
       rates.push((1000 * count) / (performance.now() - start));
+      const { user, system } = process.cpuUsage(usage);
+      cpuMs.push((user + system) / 1000 / count);
       controller.close();
     }
 
@@ -61,6 +63,7 @@ const frames: Row = async function* ({ scale }) {
       ...{ name: "frames", ours, baseline },
       notes: () => ({
         framesPerSecond: Math.round(median(rates)),
+        cpuMsPerFrame: Number(median(cpuMs).toFixed(1)),
         firstHalfPeakMib: peak(0, count / 2),
         secondHalfPeakMib: peak(count / 2),
       }),

@@ -7,7 +7,7 @@ const output = (program: string, args: string[]) =>
 
 /** It also decodes every frame, so the file is known to play. */
 export function probe(file: string) {
-  output("ffmpeg", ["-xerror", "-i", file, "-f", "null", "-"]);
+  output("ffmpeg", ["-xerror", "-i", file, "-vf", "setpts=N/TB", "-f", "null", "-"]);
   const args = ["-show_streams", "-show_format", "-of", "json", file];
   const { streams, format } = JSON.parse(output("ffprobe", args).toString());
   const [video, audio] = ["video", "audio"].map((kind) =>

@@ -1,6 +1,5 @@
-import { once } from "node:events";
 import { Client, credentials, Metadata } from "@grpc/grpc-js";
-import { MIB } from "../../../schemas/sizes.ts";
+import { followMessages, LARGEST_MESSAGE, WINDOW_BYTES } from "./message-stream.ts";
 import { loadMethods, SERVICE, type Method, type Methods } from "./protocol.ts";
 
 const CALL_TIMEOUT_MS = 20_000;
@@ -21,11 +20,11 @@ export class Channel {
   readonly #client: Client;
   readonly #metadata: Metadata;
   readonly #methods: Methods;
-  readonly #token: string | undefined;
+  readonly #endpoint: Endpoint;
 
   private constructor(endpoint: Endpoint, client: Client, metadata: Metadata, methods: Methods) {
     this.isVega = endpoint.isVega ?? false;
-    this.#token = endpoint.token;
+    this.#endpoint = endpoint;
     this.#client = client;
     this.#metadata = metadata;
     this.#methods = methods;
@@ -36,9 +35,8 @@ export class Channel {
     const client = new Client(`127.0.0.1:${endpoint.port}`, credentials.createInsecure(), {
       // The token must not go through the user's proxy.
       "grpc.enable_http_proxy": 0,
-      "grpc.max_receive_message_length": 256 * MIB,
-      // With the default, the emulator would wait for us after each 64 KiB of a picture.
-      "grpc-node.flow_control_window": 16 * MIB,
+      "grpc.max_receive_message_length": LARGEST_MESSAGE,
+      "grpc-node.flow_control_window": WINDOW_BYTES,
       // Input must never be sent twice.
       "grpc.enable_retries": 0,
       "grpc.enable_channelz": 0,
@@ -65,7 +63,7 @@ export class Channel {
     });
   }
 
-  /** Hands over each message as it comes, until `signal`. A stream that ends sooner is an error. */
+  /** On a connection of its own, so that no key waits behind a picture. */
   async follow(
     name: Method,
     request: object,
@@ -73,29 +71,14 @@ export class Channel {
     receive: (message: never) => void,
   ): Promise<void> {
     const { requestSerialize, responseDeserialize } = this.#methods[name];
-    const stream = this.#client.makeServerStreamRequest(
-      `/${SERVICE}/${name}`,
-      requestSerialize,
-      responseDeserialize,
-      request,
-      this.#metadata,
-    );
-    stream.on("error", () => undefined);
-    stream.on("data", (message: object) => {
-      try {
-        if (!signal.aborted) receive(message as never);
-      } catch (error) {
-        stream.destroy(error as Error);
-      }
-    });
-    try {
-      await once(stream, "end", { signal });
-      throw new Error("The emulator ended the stream.");
-    } catch (error) {
-      if (!signal.aborted) throw this.#withoutToken(error as Error);
-    } finally {
-      stream.cancel();
-    }
+    const call = {
+      ...this.#endpoint,
+      path: `/${SERVICE}/${name}`,
+      request: requestSerialize(request),
+    };
+    await followMessages(call, signal, (message) =>
+      receive(responseDeserialize(message) as never),
+    ).catch((error: unknown) => Promise.reject(this.#withoutToken(error as Error)));
   }
 
   close(): void {
@@ -104,8 +87,9 @@ export class Channel {
 
   /** The emulator quotes a token that it refuses. */
   #withoutToken(error: Error & { code?: unknown }): Error {
-    if (!this.#token || !error.message.includes(this.#token)) return error;
-    const message = error.message.replaceAll(this.#token, "(hidden)");
+    const { token } = this.#endpoint;
+    if (!token || !error.message.includes(token)) return error;
+    const message = error.message.replaceAll(token, "(hidden)");
     return Object.assign(new Error(message), { code: error.code });
   }
 }

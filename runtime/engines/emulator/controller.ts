@@ -148,9 +148,7 @@ export class Controller {
     return this.#use((channel) => channel.call(name, request));
   }
 
-  /** On a connection of its own, so that no key waits behind a picture. */
-  async #follow(...call: Parameters<Channel["follow"]>): Promise<void> {
-    const channel = await this.#open();
-    await channel.follow(...call).finally(() => channel.close());
+  #follow(...call: Parameters<Channel["follow"]>): Promise<void> {
+    return this.#use((channel) => channel.follow(...call));
   }
 }

@@ -14,6 +14,7 @@ import {
   readEmulator,
 } from "../../../runtime/actions/emulators/discovery.ts";
 import { openDevice } from "../../../runtime/client/local.ts";
+import { messageReader } from "../../../runtime/engines/emulator/message-stream.ts";
 import { SERVICE } from "../../../runtime/engines/emulator/protocol.ts";
 import { actions } from "../../../schemas/generated/action-table.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
@@ -120,6 +121,10 @@ it("speaks by the SDK's protocol file, hides a refused token, and refuses what n
         code: status.UNAUTHENTICATED,
         details: `${metadata.get("authorization")} is invalid`,
       }),
+    getScreenshot: (_, reply) =>
+      reply(null, { format: { width: 1, height: 1 }, image: Buffer.alloc(9) }),
+    streamScreenshot: (call) =>
+      call.emit("error", { code: status.PERMISSION_DENIED, details: `not ${TOKEN}` }),
     getStatus: (_, reply) =>
       reply(null, { hardwareConfig: { entry: [{ key: "hw.keyboard", value: "false" }] } }),
   });
@@ -145,6 +150,7 @@ it("speaks by the SDK's protocol file, hides a refused token, and refuses what n
     "UNAUTHORIZED",
     false,
   ]);
+  await expect(device.waitForPixels()).rejects.toThrow("refuses us: not (hidden)");
   await expect(device.remote(["ok"])).rejects.toThrow("no keyboard");
   await expect(device.tap("Pay")).rejects.toMatchObject({ code: "TREE_NEEDS_ADB" });
   for (const name of Object.keys(actions).filter((it) => actions[it].group === "Apps and files"))
@@ -152,4 +158,18 @@ it("speaks by the SDK's protocol file, hides a refused token, and refuses what n
       await expect(device.batch([{ action: "back" }, { action: name }])).rejects.toThrow(
         `\`${name}\` needs adb`,
       );
+});
+
+it("finds the same messages however a stream is cut", () => {
+  fc.assert(
+    fc.property(fc.array(fc.uint8Array()), fc.array(fc.nat(100)), (messages, cuts) => {
+      const stream = Buffer.concat(
+        messages.flatMap((it) => [Buffer.of(0, 0, 0, 0, it.length), it]),
+      );
+      const [found, edges] = [[], [0, ...cuts.sort((a, b) => a - b)]];
+      const read = messageReader((message) => found.push(new Uint8Array(message)));
+      edges.forEach((from, index) => read(stream.subarray(from, edges[index + 1])));
+      expect(found).toEqual(messages);
+    }),
+  );
 });
