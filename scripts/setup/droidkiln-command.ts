@@ -7,7 +7,7 @@ import { checkoutPath } from "./checkout.ts";
 export async function droidkilnFolder(): Promise<string> {
   const folder = checkoutPath("node_modules/.cache/bin");
   await mkdir(folder, { recursive: true });
-  await symlink("../../../dist/droidkiln.js", join(folder, "droidkiln")).catch((error) => {
+  await symlink("../../../dist/droidkiln.js", join(folder, "droidkiln")).catch((error: unknown) => {
     if (codeOf(error) !== "EEXIST") throw error;
   });
   return folder;

@@ -115,6 +115,7 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
       "--name",
       name,
       "--no-wait",
+      "--cold",
       "--boot-timeout",
       bootTimeout,
     ];

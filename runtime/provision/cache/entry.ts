@@ -12,7 +12,7 @@ import { createArchive, extractArchive, strayEntry } from "../tar.ts";
 const INDEX_FILE = "cache-entry.json";
 
 interface Index {
-  version: 1;
+  version: number;
   output: string;
   /** By path in the output: the path in the `android-sdk` stage, whose bytes its key fixes. */
   links: Record<string, string>;
@@ -56,7 +56,7 @@ async function unpack(home: string, output: string, file: string, folder: string
   await extractArchive(file, folder);
   const index = JSON.parse(await readFile(join(folder, INDEX_FILE), "utf8")) as Index;
   await remove(join(folder, INDEX_FILE));
-  if (Number(index.version) !== 1) throw new Error("a newer droidkiln wrote it");
+  if (index.version !== 1) throw new Error("a newer droidkiln wrote it");
   if (index.output !== output) throw new Error("it holds another stage");
   const links = Object.entries(index.links);
   const [root, system] = [await realpath(folder), await systemFolderOf(home, folder)];
