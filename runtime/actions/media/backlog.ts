@@ -42,7 +42,8 @@ export class Backlog {
     const place = (["memory", "disk"] as const).find((each) => this.#room[each] >= length);
     if (!place) throw backlogFull();
     this.#room[place] -= length;
-    const data = place === "memory" ? frame.data : join(this.#folder, `${frame.timeUs}.raw`);
+    const data =
+      place === "memory" ? Buffer.from(frame.data) : join(this.#folder, `${frame.timeUs}.raw`);
     // At once, because frames that waited for a slow disk would pile up in memory.
     if (typeof data === "string") writeFileSync(data, frame.data);
     this.#waiting.push({ ...frame, data });

@@ -44,7 +44,7 @@ export async function encodedTake(source: Source, options: TakeOptions): Promise
 
   const watching = feed
     .follow(over.signal, (frame) => {
-      if (msAt(frame.timeUs) < endMs) video.show(msAt(frame.timeUs), frame);
+      video.show(Math.min(msAt(frame.timeUs), endMs), frame);
     })
     .catch((error: unknown) => {
       remarks.push(`It ended early, when the picture was lost: ${messageOf(error)}`);

@@ -11,7 +11,10 @@ export type { Frame };
 export interface Feed {
   /** The screen as it was when the feed was opened. */
   first: Frame;
-  /** Shows each later frame that differs from the one before, until `signal`. */
+  /**
+   * Shows each later frame that differs from the one before, until `signal`. Its pixels last until
+   * the next has been shown: copy them to keep them longer.
+   */
   follow(signal: AbortSignal, show: (frame: Frame) => void): Promise<void>;
 }
 
@@ -31,12 +34,16 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 /** A guest may draw the same picture again. Times only ever rise. */
 function distinct(first: Frame, follow: Feed["follow"]): Feed {
   let last = first;
+  let [spare, other] = [Buffer.alloc(0), Buffer.alloc(0)];
   return {
     first,
     follow: (signal, show) =>
       follow(signal, (frame) => {
         if (frame.width === last.width && frame.data.equals(last.data)) return;
-        show((last = { ...frame, timeUs: Math.max(frame.timeUs, last.timeUs + 1) }));
+        const data = spare.length === frame.data.length ? spare : Buffer.alloc(frame.data.length);
+        frame.data.copy(data);
+        [spare, other] = [other, data];
+        show((last = { ...frame, data, timeUs: Math.max(frame.timeUs, last.timeUs + 1) }));
       }),
   };
 }

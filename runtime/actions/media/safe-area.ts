@@ -39,7 +39,7 @@ function commonestColour(picture: Picture, margin: Margin): number {
 }
 
 function outline({ width, height, data }: Picture, margin: Margin): void {
-  const mark = (x: number, y: number): void => void data.set(BORDER, (y * width + x) * 4);
+  const mark = (x: number, y: number): void => data.set(BORDER, (y * width + x) * 4);
   for (let x = margin.x; x < width - margin.x; x++)
     for (const y of [margin.y, height - margin.y - 1]) mark(x, y);
   for (let y = margin.y; y < height - margin.y; y++)

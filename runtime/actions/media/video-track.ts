@@ -42,9 +42,9 @@ function ffmpegArguments({ file, fps, quarterTurns }: VideoOptions): string[] {
   ];
 }
 
-/** For a screen that was turned or folded meanwhile. */
+/** A copy of the pixels, with bars if the screen was turned or folded meanwhile. */
 export function letterbox(picture: Picture, { width, height }: Size): Buffer {
-  if (picture.width === width && picture.height === height) return picture.data;
+  if (picture.width === width && picture.height === height) return Buffer.from(picture.data);
   const scale = Math.min(1, width / picture.width, height / picture.height);
   const side = (length: number): number => Math.max(1, Math.floor(length * scale));
   const inner = resize(picture, { width: side(picture.width), height: side(picture.height) });

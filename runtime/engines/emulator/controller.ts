@@ -79,7 +79,7 @@ export class Controller {
     return frameOf(reply as Image, format === "rgba");
   }
 
-  /** One RGBA frame at once, and then one whenever the guest has drawn. */
+  /** One RGBA frame at once, and then one whenever the guest has drawn. Each overwrites the last. */
   followPictures(within: Size, signal: AbortSignal, show: (frame: Frame) => void): Promise<void> {
     const request = { format: FORMATS.rgba, ...within };
     return this.#follow("streamScreenshot", request, signal, (image: Image) => {

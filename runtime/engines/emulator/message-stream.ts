@@ -11,10 +11,13 @@ export const WINDOW_BYTES = MIB;
 const PREFIX_BYTES = 5;
 const UNAVAILABLE = 14;
 
-/** Returns a function that takes a stream's chunks. Each byte is copied once. */
+/**
+ * Returns a function that takes a stream's chunks. A message is overwritten by the next, because
+ * collecting a buffer for each would cost more than all else.
+ */
 export function messageReader(receive: (message: Buffer) => void): (chunk: Buffer) => void {
   const prefix = Buffer.alloc(PREFIX_BYTES);
-  let [part, filled] = [prefix, 0];
+  let [room, part, filled] = [Buffer.alloc(0), prefix, 0];
   return (chunk) => {
     for (let at = 0; at < chunk.length || filled === part.length;) {
       const copied = chunk.copy(part, filled, at);
@@ -24,7 +27,8 @@ export function messageReader(receive: (message: Buffer) => void): (chunk: Buffe
       const [whole, length] = [part, prefix.readUInt32BE(1)];
       if (prefix[0] !== 0 || length > LARGEST_MESSAGE)
         throw new Error("The emulator sent a message that is compressed or too large.");
-      [part, filled] = [whole === prefix ? Buffer.allocUnsafe(length) : prefix, 0];
+      if (length > room.length) room = Buffer.alloc(length);
+      [part, filled] = [whole === prefix ? room.subarray(0, length) : prefix, 0];
       if (whole !== prefix) receive(whole);
     }
   };
