@@ -1,0 +1,90 @@
+// A fleet on two real Docker engines, of which only one has built the image.
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { openFleet } from "../../runtime/client/fleet.ts";
+import { BASE, canRunDocker, startDocker, type TestDocker } from "../support/docker.ts";
+import { allFree, fleetProject, patiently, type FleetProject } from "../support/fleet.ts";
+import { onRealAndroid } from "../support/project.ts";
+
+const NOTE = "/data/local/tmp/note";
+const image = {
+  spec: {
+    name: "phone",
+    system: "system-images;android-35;google_apis;x86_64",
+    memory: "1G",
+    cores: 2,
+  },
+  ...{ base: BASE, acceptLicenses: ["android-sdk-license"], bootTimeout: "5m" },
+};
+
+describe.skipIf(onRealAndroid || !canRunDocker)(
+  "a fleet in Docker (needs root for dockerd)",
+  () => {
+    let near: TestDocker;
+    let far: TestDocker;
+    let project: FleetProject;
+    let hosts: object[];
+
+    beforeAll(async () => {
+      [near, far] = await Promise.all([startDocker(), startDocker()]);
+      project = await fleetProject(near.env);
+      hosts = [{}, { docker: far.env.DOCKER_HOST, name: "far" }];
+    });
+    afterAll(async () => {
+      await project.close();
+      await Promise.all([near.close(), far.close()]);
+    });
+
+    it("builds the image, and runs it unprivileged", async () => {
+      await project.up({ image, count: 1, hosts: hosts.slice(0, 1) });
+      const { HostConfig, Config } = await near.inspect("droidkiln-fleet-ci-1");
+      expect(HostConfig).toMatchObject({ Privileged: false, CapDrop: ["ALL"] });
+      expect(HostConfig.PortBindings).toEqual({
+        "6443/tcp": [{ HostIp: "127.0.0.1", HostPort: "24080" }],
+      });
+      expect(Config.User).toBe("6080:6080");
+    });
+
+    it("grows onto an engine that lacks the image, and leaves a held device alone", async () => {
+      await using held = await (await openFleet(project.file)).acquire();
+      await held.shell(`touch ${NOTE}`);
+      await project.up({ image, count: 2, hosts });
+      expect(await far.containers()).toEqual(["droidkiln-fleet-ci-far-1"]);
+      expect(await held.shell(`test -e ${NOTE}`)).toMatchObject({ status: 0 });
+    });
+
+    it("gives clean devices, also after a server has died", async () => {
+      const fleet = await openFleet(project.file);
+      for (const round of ["after a release", "after a death"]) {
+        const devices = await Promise.all([fleet.acquire(), fleet.acquire()]);
+        for (const device of devices)
+          expect(await device.shell(`test ! -e ${NOTE} && touch ${NOTE}`), round).toMatchObject({
+            status: 0,
+          });
+        if (round === "after a release") {
+          const rows = await near.lines("top", "droidkiln-fleet-ci-1", "-o", "pid,args");
+          process.kill(parseInt(rows.find((row) => /server\.mjs serve/.test(row))), "SIGKILL");
+          const { signal } = devices.find(({ name }) => name === "ci-1");
+          await expect.poll(() => signal.reason?.code, patiently).toBe("LEASE_LOST");
+        }
+        await Promise.all(devices.map((device) => device.release()));
+      }
+      await allFree(fleet, 2);
+    });
+
+    it("keeps its image from prune, and gets back a container that was removed", async () => {
+      const { Id } = await near.inspect("droidkiln-fleet-ci-1");
+      await far.docker("rm", "--force", "droidkiln-fleet-ci-far-1");
+      const { image: id } = (await (await openFleet(project.file)).status())[0];
+      await project.droidkiln("prune", id);
+      expect(await near.tags()).toContain(`droidkiln/${id.replace("-", ":")}`);
+      await project.up({ image, count: 2, hosts });
+      await allFree(await openFleet(project.file), 2);
+      expect((await near.inspect("droidkiln-fleet-ci-1")).Id).toBe(Id);
+    });
+
+    it("is destroyed", async () => {
+      await project.pulumi("destroy", "--yes", "--skip-preview");
+      expect([await near.containers(), await far.containers()]).toEqual([[], []]);
+    });
+  },
+);
