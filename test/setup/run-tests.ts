@@ -17,21 +17,24 @@ import { testPackages } from "./packages.ts";
 import { withScratchState } from "./scratch.ts";
 
 await main(async (args) => {
+  const files = args.filter((word) => word.startsWith("test/"));
+  const asksFor = (file: string): boolean =>
+    files.length > 0
+      ? files.some((word) => `test/long/${file}`.startsWith(word))
+      : args.includes("long");
   await installPackages({ ...standInPackages, ...testPackages }, say);
   await prepareStandIn();
   // Only root can make them, or start the Docker engine and the machines that use them.
   if (process.arch === "x64" && process.getuid?.() === 0) {
     await buildDockerBase(cachePath());
     await buildVmRoot(cachePath());
-    if (args.some((arg) => arg.includes("long"))) await buildCloudDisk(cachePath());
+    if (asksFor("qcow2.test.ts")) await buildCloudDisk(cachePath());
   }
   const isEverydayRun = args.length === 0;
   if (isEverydayRun) {
     const status = await runInForeground(["npm", "run", "lint"]);
     if (status !== 0) return status;
   }
-  const asksFor = (file: string): boolean =>
-    args.some((word) => word === "long" || `test/long/${file}`.startsWith(word));
   if (asksFor("package.test.ts")) await fillNpmCache();
   if (asksFor("agent-examples.test.ts")) await installCua();
   if (asksFor("kubernetes-api.test.ts") || asksFor("kubernetes-pods.test.ts"))

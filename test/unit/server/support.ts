@@ -59,7 +59,8 @@ export function background(program: string, args: string[], { env }: RunOptions 
   const seen = { stdout: "", output: "" };
   child.stdout.on("data", (text) => (seen.stdout += text));
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (t) => (seen.output += t));
-  const stop = () => (child.kill("SIGTERM"), exited);
+  // x11vnc now and then deadlocks in its signal handler.
+  const stop = () => (child.kill(program === "x11vnc" ? "SIGKILL" : "SIGTERM"), exited);
   onTestFinished(async () => void (await stop()), 120_000);
   return { child, exited, seen, stop };
 }
