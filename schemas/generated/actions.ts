@@ -979,7 +979,7 @@ export interface Input<Package extends string = string> {
 }
 
 /** Results as callers get them. */
-export interface Output<Package extends string = string> {
+export interface Output {
   observe: Observation;
   find: {
     text: string;
@@ -1128,228 +1128,213 @@ export interface Output<Package extends string = string> {
 /** The first positional argument may stand for the whole, as in `tap("@e3")`. */
 export interface Methods<Package extends string, Options> {
   /** Reads the screen as a text tree. Each control has a ref such as `@e3` for other actions. */
-  observe(args?: Input<Package>["observe"], options?: Options): Promise<Output<Package>["observe"]>;
+  observe(args?: Input<Package>["observe"], options?: Options): Promise<Output["observe"]>;
   /** Lists the elements on the screen that match. */
   find(
     args?: Input<Package>["find"] | NonNullable<Input<Package>["find"]["text"]>,
     options?: Options,
-  ): Promise<Output<Package>["find"]>;
+  ): Promise<Output["find"]>;
   /** Takes a picture. Points in other actions are screen pixels, so divide the picture's by `scale`. */
-  screenshot(
-    args?: Input<Package>["screenshot"],
-    options?: Options,
-  ): Promise<Output<Package>["screenshot"]>;
+  screenshot(args?: Input<Package>["screenshot"], options?: Options): Promise<Output["screenshot"]>;
   /** Names the app and activity in the foreground. */
-  currentApp(
-    args?: Input<Package>["currentApp"],
-    options?: Options,
-  ): Promise<Output<Package>["currentApp"]>;
+  currentApp(args?: Input<Package>["currentApp"], options?: Options): Promise<Output["currentApp"]>;
   /** Lists the notifications. */
   notifications(
     args?: Input<Package>["notifications"],
     options?: Options,
-  ): Promise<Output<Package>["notifications"]>;
+  ): Promise<Output["notifications"]>;
   /** Reads the clipboard, or with `text` sets it. */
   clipboard(
     args?: Input<Package>["clipboard"] | NonNullable<Input<Package>["clipboard"]["text"]>,
     options?: Options,
-  ): Promise<Output<Package>["clipboard"]>;
+  ): Promise<Output["clipboard"]>;
   /** Describes the device and its screen. */
-  status(args?: Input<Package>["status"], options?: Options): Promise<Output<Package>["status"]>;
+  status(args?: Input<Package>["status"], options?: Options): Promise<Output["status"]>;
   /** Reads the last lines of the log. */
-  logcat(args?: Input<Package>["logcat"], options?: Options): Promise<Output<Package>["logcat"]>;
+  logcat(args?: Input<Package>["logcat"], options?: Options): Promise<Output["logcat"]>;
   /** Streams the log from now on. */
   followLogcat(
     args?: Input<Package>["followLogcat"],
     options?: Options,
-  ): AsyncIterable<Output<Package>["followLogcat"]>;
+  ): AsyncIterable<Output["followLogcat"]>;
   /** Taps a control or a point. */
   tap(
     args?: Input<Package>["tap"] | NonNullable<Input<Package>["tap"]["target"]>,
     options?: Options,
-  ): Promise<Output<Package>["tap"]>;
+  ): Promise<Output["tap"]>;
   /** Presses and holds a control or a point. */
   longPress(
     args?: Input<Package>["longPress"] | NonNullable<Input<Package>["longPress"]["target"]>,
     options?: Options,
-  ): Promise<Output<Package>["longPress"]>;
+  ): Promise<Output["longPress"]>;
   /** Types any text into a field. It is appended unless `clear` is set. */
   type(
     args: Input<Package>["type"] | NonNullable<Input<Package>["type"]["text"]>,
     options?: Options,
-  ): Promise<Output<Package>["type"]>;
+  ): Promise<Output["type"]>;
   /** Presses a key, such as back, home, enter or KEYCODE_VOLUME_UP. */
   key(
     args: Input<Package>["key"] | NonNullable<Input<Package>["key"]["key"]>,
     options?: Options,
-  ): Promise<Output<Package>["key"]>;
+  ): Promise<Output["key"]>;
   /** Moves a finger in a direction, or between two points. */
   swipe(
     args?: Input<Package>["swipe"] | NonNullable<Input<Package>["swipe"]["direction"]>,
     options?: Options,
-  ): Promise<Output<Package>["swipe"]>;
+  ): Promise<Output["swipe"]>;
   /** Holds something, moves it, and lets go. */
-  drag(args: Input<Package>["drag"], options?: Options): Promise<Output<Package>["drag"]>;
+  drag(args: Input<Package>["drag"], options?: Options): Promise<Output["drag"]>;
   /** Scrolls to show what lies in a direction. */
   scroll(
     args?: Input<Package>["scroll"] | NonNullable<Input<Package>["scroll"]["direction"]>,
     options?: Options,
-  ): Promise<Output<Package>["scroll"]>;
+  ): Promise<Output["scroll"]>;
   /** Scrolls until a text is on the screen. */
   scrollTo(
     args: Input<Package>["scrollTo"] | NonNullable<Input<Package>["scrollTo"]["text"]>,
     options?: Options,
-  ): Promise<Output<Package>["scrollTo"]>;
+  ): Promise<Output["scrollTo"]>;
   /** Goes to the home screen. */
-  home(args?: Input<Package>["home"], options?: Options): Promise<Output<Package>["home"]>;
+  home(args?: Input<Package>["home"], options?: Options): Promise<Output["home"]>;
   /** Goes back. */
-  back(args?: Input<Package>["back"], options?: Options): Promise<Output<Package>["back"]>;
+  back(args?: Input<Package>["back"], options?: Options): Promise<Output["back"]>;
   /** Shows the recent apps. */
-  recents(args?: Input<Package>["recents"], options?: Options): Promise<Output<Package>["recents"]>;
+  recents(args?: Input<Package>["recents"], options?: Options): Promise<Output["recents"]>;
   /** Turns the screen. */
   rotate(
     args?: Input<Package>["rotate"] | NonNullable<Input<Package>["rotate"]["degrees"]>,
     options?: Options,
-  ): Promise<Output<Package>["rotate"]>;
+  ): Promise<Output["rotate"]>;
   /** Changes the screen's size or density. With no arguments, restores both. */
   setResolution(
     args?: Input<Package>["setResolution"] | NonNullable<Input<Package>["setResolution"]["width"]>,
     options?: Options,
-  ): Promise<Output<Package>["setResolution"]>;
+  ): Promise<Output["setResolution"]>;
   /** Opens a web address or a deep link on the device. */
   openUrl(
     args: Input<Package>["openUrl"] | NonNullable<Input<Package>["openUrl"]["url"]>,
     options?: Options,
-  ): Promise<Output<Package>["openUrl"]>;
+  ): Promise<Output["openUrl"]>;
   /** Sends an intent. */
   intent(
     args?: Input<Package>["intent"] | NonNullable<Input<Package>["intent"]["action"]>,
     options?: Options,
-  ): Promise<Output<Package>["intent"]>;
+  ): Promise<Output["intent"]>;
   /** Runs actions in order, with no other caller's between them. Stops at the first error. */
   batch(
     args: Input<Package>["batch"] | NonNullable<Input<Package>["batch"]["steps"]>,
     options?: Options,
-  ): Promise<Output<Package>["batch"]>;
+  ): Promise<Output["batch"]>;
   /** Waits until a text is on the screen, or with `gone` until it is not. */
   waitFor(
     args: Input<Package>["waitFor"] | NonNullable<Input<Package>["waitFor"]["text"]>,
     options?: Options,
-  ): Promise<Output<Package>["waitFor"]>;
+  ): Promise<Output["waitFor"]>;
   /** Waits until the screen has stayed the same for a while. */
   waitForIdle(
     args?: Input<Package>["waitForIdle"],
     options?: Options,
-  ): Promise<Output<Package>["waitForIdle"]>;
+  ): Promise<Output["waitForIdle"]>;
   /** Waits until the screen differs. */
   waitForChange(
     args?: Input<Package>["waitForChange"] | NonNullable<Input<Package>["waitForChange"]["hash"]>,
     options?: Options,
-  ): Promise<Output<Package>["waitForChange"]>;
+  ): Promise<Output["waitForChange"]>;
   /** Waits until the picture differs, or with `still` until it rests. It needs no tree. */
   waitForPixels(
     args?: Input<Package>["waitForPixels"] | NonNullable<Input<Package>["waitForPixels"]["hash"]>,
     options?: Options,
-  ): Promise<Output<Package>["waitForPixels"]>;
+  ): Promise<Output["waitForPixels"]>;
   /** Presses a TV remote's keys, in order. */
   remote(
     args: Input<Package>["remote"] | NonNullable<Input<Package>["remote"]["keys"]>,
     options?: Options,
-  ): Promise<Output<Package>["remote"]>;
+  ): Promise<Output["remote"]>;
   /** Records the screen as an MP4, with sound on an emulator. Cancelling it gives a shorter one. */
-  record(args?: Input<Package>["record"], options?: Options): Promise<Output<Package>["record"]>;
+  record(args?: Input<Package>["record"], options?: Options): Promise<Output["record"]>;
   /** Begins to record, and returns at once so that other actions can follow. */
   startRecording(
     args?: Input<Package>["startRecording"],
     options?: Options,
-  ): Promise<Output<Package>["startRecording"]>;
+  ): Promise<Output["startRecording"]>;
   /** Ends the recording and gives its MP4. If none runs, gives the last one. */
   stopRecording(
     args?: Input<Package>["stopRecording"],
     options?: Options,
-  ): Promise<Output<Package>["stopRecording"]>;
+  ): Promise<Output["stopRecording"]>;
   /** Gives each distinct frame as a PNG, named by the device's time. */
-  frames(
-    args?: Input<Package>["frames"],
-    options?: Options,
-  ): AsyncIterable<Output<Package>["frames"]>;
+  frames(args?: Input<Package>["frames"], options?: Options): AsyncIterable<Output["frames"]>;
   /** Counts the pixels near each edge that are not background, and marks them in a picture. A TV may cut them off. */
-  safeArea(
-    args?: Input<Package>["safeArea"],
-    options?: Options,
-  ): Promise<Output<Package>["safeArea"]>;
+  safeArea(args?: Input<Package>["safeArea"], options?: Options): Promise<Output["safeArea"]>;
   /** Turns on gRPC in an emulator that droidkiln did not start, such as Vega's. The device is avd:5554 unless named. */
-  enableGrpc(
-    args?: Input<Package>["enableGrpc"],
-    options?: Options,
-  ): Promise<Output<Package>["enableGrpc"]>;
+  enableGrpc(args?: Input<Package>["enableGrpc"], options?: Options): Promise<Output["enableGrpc"]>;
   /** Installs an app from an APK, or from its splits. */
   install(
     args: Input<Package>["install"] | NonNullable<Input<Package>["install"]["apks"]>,
     options?: Options,
-  ): Promise<Output<Package>["install"]>;
+  ): Promise<Output["install"]>;
   /** Removes an app and its data. */
   uninstall(
     args: Input<Package>["uninstall"] | NonNullable<Input<Package>["uninstall"]["package"]>,
     options?: Options,
-  ): Promise<Output<Package>["uninstall"]>;
+  ): Promise<Output["uninstall"]>;
   /** Opens an app. */
   launch(
     args: Input<Package>["launch"] | NonNullable<Input<Package>["launch"]["package"]>,
     options?: Options,
-  ): Promise<Output<Package>["launch"]>;
+  ): Promise<Output["launch"]>;
   /** Stops an app. */
   stopApp(
     args: Input<Package>["stopApp"] | NonNullable<Input<Package>["stopApp"]["package"]>,
     options?: Options,
-  ): Promise<Output<Package>["stopApp"]>;
+  ): Promise<Output["stopApp"]>;
   /** Deletes an app's data. */
   clearData(
     args: Input<Package>["clearData"] | NonNullable<Input<Package>["clearData"]["package"]>,
     options?: Options,
-  ): Promise<Output<Package>["clearData"]>;
+  ): Promise<Output["clearData"]>;
   /** Lists the packages that can be launched. */
-  apps(args?: Input<Package>["apps"], options?: Options): Promise<Output<Package>["apps"]>;
+  apps(args?: Input<Package>["apps"], options?: Options): Promise<Output["apps"]>;
   /** Lists an app's runtime permissions, after granting or revoking any that are named. */
   permissions(
     args: Input<Package>["permissions"] | NonNullable<Input<Package>["permissions"]["package"]>,
     options?: Options,
-  ): Promise<Output<Package>["permissions"]>;
+  ): Promise<Output["permissions"]>;
   /** Copies a file to the device. */
-  push(args: Input<Package>["push"], options?: Options): Promise<Output<Package>["push"]>;
+  push(args: Input<Package>["push"], options?: Options): Promise<Output["push"]>;
   /** Copies a file from the device. */
   pull(
     args: Input<Package>["pull"] | NonNullable<Input<Package>["pull"]["path"]>,
     options?: Options,
-  ): Promise<Output<Package>["pull"]>;
+  ): Promise<Output["pull"]>;
   /** Runs a line in the device's shell. */
   shell(
     args: Input<Package>["shell"] | NonNullable<Input<Package>["shell"]["command"]>,
     options?: Options,
-  ): Promise<Output<Package>["shell"]>;
+  ): Promise<Output["shell"]>;
   /** Applies the defaults for automation: animations off, screen on, no lock screen. */
-  tune(args?: Input<Package>["tune"], options?: Options): Promise<Output<Package>["tune"]>;
+  tune(args?: Input<Package>["tune"], options?: Options): Promise<Output["tune"]>;
   /** Installs the resident tree server, which makes observing fast and lets `type` take any text. While it runs, anything on the device's network can drive the device. droidkiln's images have it already. */
-  setup(args?: Input<Package>["setup"], options?: Options): Promise<Output<Package>["setup"]>;
+  setup(args?: Input<Package>["setup"], options?: Options): Promise<Output["setup"]>;
   /** Saves memory and disks under a name. The device runs on. */
   checkpoint(
     args?: Input<Package>["checkpoint"] | NonNullable<Input<Package>["checkpoint"]["name"]>,
     options?: Options,
-  ): Promise<Output<Package>["checkpoint"]>;
+  ): Promise<Output["checkpoint"]>;
   /** Returns to a checkpoint. */
   rollback(
     args?: Input<Package>["rollback"] | NonNullable<Input<Package>["rollback"]["name"]>,
     options?: Options,
-  ): Promise<Output<Package>["rollback"]>;
+  ): Promise<Output["rollback"]>;
   /** Returns to the image. All changes are lost. */
-  reset(args?: Input<Package>["reset"], options?: Options): Promise<Output<Package>["reset"]>;
+  reset(args?: Input<Package>["reset"], options?: Options): Promise<Output["reset"]>;
   /** Saves memory and disks and ends the engine. */
-  suspend(args?: Input<Package>["suspend"], options?: Options): Promise<Output<Package>["suspend"]>;
+  suspend(args?: Input<Package>["suspend"], options?: Options): Promise<Output["suspend"]>;
   /** Continues a suspended device. */
-  resume(args?: Input<Package>["resume"], options?: Options): Promise<Output<Package>["resume"]>;
+  resume(args?: Input<Package>["resume"], options?: Options): Promise<Output["resume"]>;
   /** Grows the data disk. Android reboots. */
   resize(
     args: Input<Package>["resize"] | NonNullable<Input<Package>["resize"]["size"]>,
     options?: Options,
-  ): Promise<Output<Package>["resize"]>;
+  ): Promise<Output["resize"]>;
 }

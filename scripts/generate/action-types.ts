@@ -55,7 +55,7 @@ export function typesSource(table: ActionTable): string {
     const standsAlone = first !== undefined && required.every((key) => key === first);
     const short = standsAlone ? ` | NonNullable<${input}["${first}"]>` : "";
     const parameter = `args${required.length > 0 ? "" : "?"}: ${input}${short}`;
-    const result = `${stream ? "AsyncIterable" : "Promise"}<Output<Package>["${name}"]>`;
+    const result = `${stream ? "AsyncIterable" : "Promise"}<Output["${name}"]>`;
     return `/** ${description} */\n${name}(${parameter}, options?: Options): ${result};`;
   });
 
@@ -75,7 +75,7 @@ export function typesSource(table: ActionTable): string {
     }
 
     /** Results as callers get them. */
-    export interface Output<Package extends string = string> {
+    export interface Output {
       ${members((action) => typeOf(action.result, "caller"))}
     }
 
