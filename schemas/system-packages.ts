@@ -7,9 +7,9 @@ const emulatorLibraries = [
   ...["libxcomposite1", "libxcursor1", "libxdamage1", "libxext6", "libxfixes3", "libxi6", "zlib1g"],
 ];
 
-/** ffmpeg gives a recording its sound. */
+/** ffmpeg gives a recording its sound, and zstd packs stages for a shared cache. */
 export const containerPackages = [
-  ...["ca-certificates", "ffmpeg", "nodejs", "supervisor", "tini"],
+  ...["ca-certificates", "ffmpeg", "nodejs", "supervisor", "tini", "zstd"],
   ...emulatorLibraries,
 ];
 

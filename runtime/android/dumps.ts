@@ -90,14 +90,23 @@ export function parseNotifications(dump: string): Notification[] {
     });
 }
 
-/** From `dumpsys package NAME`, for the first user. Before Android 10, one never asked for is not listed. */
-export function runtimePermissions(dump: string): { granted: string[]; denied: string[] } {
+const FIRST_API_THAT_LISTS_DENIED = 29;
+
+/** From `dumpsys package NAME`, for the first user. */
+export function runtimePermissions(
+  dump: string,
+  api = FIRST_API_THAT_LISTS_DENIED,
+): { granted: string[]; denied: string[] } {
   const [, block = ""] = /runtime permissions:\n((?: +\S+: granted=.*\n?)*)/.exec(dump) ?? [];
   const having = (state: boolean): string[] =>
     [...block.matchAll(new RegExp(`(\\S+): granted=${String(state)}`, "g"))].map(
       ([, name = ""]) => name,
     );
-  return { granted: having(true), denied: having(false) };
+  if (api >= FIRST_API_THAT_LISTS_DENIED) return { granted: having(true), denied: having(false) };
+  // Earlier ones may leave a denied permission out, so it is one that is asked for and not held.
+  const [, requested = ""] = /requested permissions:\n((?: +[\w.]+\n)*)/.exec(dump) ?? [];
+  const isDenied = (name: string): boolean => !dump.includes(` ${name}: granted=true`);
+  return { granted: having(true), denied: (requested.match(/\S+/g) ?? []).filter(isDenied) };
 }
 
 /** What `am start` and its kin say when they fail. Their exit status is 0 on older releases. */

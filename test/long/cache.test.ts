@@ -44,7 +44,7 @@ test("an empty runner with a changed APK runs no first boot", async () => {
   const { booted, location } = await buildOnRunner(spec, 2, ["--cache-from", cache], {
     DROIDKILN_HOME: scratchFolder(),
   });
-  expect(booted).toEqual(["customization", "verification"]);
+  expect(booted).toEqual(["customization", "snapshot", "verification"]);
   expect(existsSync(join(location, "bom.cdx.json"))).toBe(true);
 });
 
@@ -67,7 +67,7 @@ test.skipIf(process.getuid() !== 0)("nor does an empty Docker engine (needs root
     }
   }
   expect(results).toEqual([
-    ["first-boot", "customization", "verification"],
-    ["customization", "verification"],
+    ["first-boot", "customization", "snapshot", "verification"],
+    ["customization", "snapshot", "verification"],
   ]);
 });

@@ -79,5 +79,5 @@ export const permissions: Handler<"permissions"> = async (
       );
     }
   }
-  return runtimePermissions(await guest.run(["dumpsys", "package", name]));
+  return runtimePermissions(await guest.run(["dumpsys", "package", name]), await session().api());
 };
