@@ -57,7 +57,8 @@ describe.skipIf(onRealAndroid).each(Object.keys(engines))("the stand-in's app on
   it("through the commands and MCP, as a plain adb serial", async () => {
     const { env } = await forward((await engines[engine]()).forwarded);
     const act = throughCommands([], { env });
-    await runActionSuite(act, { whole: true });
+    // The emulator runs Android 15, and only its gRPC can read the clipboard.
+    await runActionSuite(act, { whole: true, readsClipboard: engine === "qemu" });
     await expect(act("reset")).rejects.toMatchObject({ code: "NEEDS_SERVER" });
     await runActionSuite(throughMcp(await mcpOnStdio([], env)), { whole: false });
   });

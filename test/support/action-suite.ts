@@ -78,7 +78,7 @@ async function lookAndAct(act: Act) {
   expect(Math.max(width, height)).toBe(300);
 }
 
-async function theRest(act: Act) {
+async function theRest(act: Act, readsClipboard: boolean) {
   const { say, shows, open } = helpers(act);
   await open("Gestures");
   await act("longPress", { target: "Hold me" });
@@ -102,7 +102,8 @@ async function theRest(act: Act) {
   await act("tap", { target: "Notify" });
   expect(await say("notifications")).toContain("From the app");
   await act("clipboard", { text: AWKWARD });
-  expect(await say("clipboard")).toContain(AWKWARD);
+  if (readsClipboard) expect(await say("clipboard")).toContain(AWKWARD);
+  else await expect(act("clipboard")).rejects.toMatchObject({ code: "CLIPBOARD_UNAVAILABLE" });
 
   await act("rotate", { degrees: 90 });
   expect(await say("status")).toContain("rotation: 90");
@@ -128,10 +129,10 @@ async function theRest(act: Act) {
   ).toContain("is 0");
 }
 
-export async function runActionSuite(act: Act, { whole }: { whole: boolean }) {
+export async function runActionSuite(act: Act, { whole, readsClipboard = true }) {
   await appsAndFiles(act);
   await lookAndAct(act);
-  if (whole) await theRest(act);
+  if (whole) await theRest(act, readsClipboard);
   await act("uninstall", { package: APP });
   await helpers(act).fails("launch", { package: APP }, "APP_NOT_FOUND");
 }
