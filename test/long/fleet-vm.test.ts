@@ -27,6 +27,7 @@ describe.skipIf(onRealAndroid || !canRunMachines)("a fleet on a kvm-vm host (nee
 
   beforeAll(async () => {
     machine = await startMachine();
+    await machine.sh("chown -R admin: ~admin/.ssh");
     project = await fleetProject({ DROIDKILN_MIRROR: machine.mirrors });
   });
   afterAll(async () => {
