@@ -1,20 +1,28 @@
-import { mkdtemp, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import own from "../../package.json" with { type: "json" };
 import { remove } from "../../runtime/host/files.ts";
 import { run } from "../../runtime/host/run.ts";
 
-/** Installs what a user's project would, so that the tests, which have no network, can do it again. */
-export async function fillNpmCache(): Promise<void> {
+async function install(files: Record<string, string | Buffer>): Promise<void> {
   const cwd = await mkdtemp(join(tmpdir(), "droidkiln-npm-"));
   try {
-    const pulumi = own.peerDependencies["@pulumi/pulumi"];
-    const dependencies = { ...own.dependencies, "@pulumi/pulumi": pulumi };
-    await writeFile(join(cwd, "package.json"), JSON.stringify({ dependencies }));
+    for (const [name, content] of Object.entries(files)) await writeFile(join(cwd, name), content);
     const flags = ["--ignore-scripts", "--no-audit", "--no-fund"];
     await run("npm", ["install", ...flags], { cwd, timeoutMs: 600_000 });
   } finally {
     await remove(cwd);
   }
+}
+
+/** Installs what a user's project and a git install would, so that the tests can, with no network. */
+export async function fillNpmCache(): Promise<void> {
+  const pulumi = own.peerDependencies["@pulumi/pulumi"];
+  const dependencies = { ...own.dependencies, "@pulumi/pulumi": pulumi };
+  await install({ "package.json": JSON.stringify({ dependencies }) });
+  await install({
+    "package.json": JSON.stringify(own),
+    "package-lock.json": await readFile("package-lock.json"),
+  });
 }
