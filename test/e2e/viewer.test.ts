@@ -159,7 +159,8 @@ describe.skipIf(onRealAndroid)("the viewer", () => {
     expect(await control(watcher, "Home").isDisabled()).toBe(true);
     await keepPicture(watcher, "view-only");
     const seen = await savedScreenshot(watcher);
-    expect(new Set(new Uint32Array(seen.data.buffer)).size).toBeGreaterThan(3);
+    // The list of recent apps has three colours, and a picture that never arrived has one.
+    expect(new Set(new Uint32Array(seen.data.buffer)).size).toBeGreaterThanOrEqual(3);
 
     // What a changed page could try: a button, and a click written straight to the VNC socket.
     const bypass = async () => {
