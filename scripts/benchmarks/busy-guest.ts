@@ -54,6 +54,8 @@ export interface BusyGuest {
 export async function busyGuest({ scratch, spec, scale }: RowOptions): Promise<BusyGuest> {
   const [image, saved] = [path.join(scratch, "image"), path.join(scratch, "savevm")];
   const { location } = await droidkiln<Built>(path.join(scratch, "home"), "build", spec);
+  if (readMachine(location).memoryMib < FILLER_MIB * scale + 512)
+    throw new Error("The guest is too small to fill. Give its spec `memory: 2G`.");
   await deriveMachine(location, image, "link");
   const original = await RunningMachine.launch(image, { report, savesFor: "clones" });
   await original.waitUntilReady();
