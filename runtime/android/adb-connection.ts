@@ -3,21 +3,13 @@ import { connect, type Socket } from "node:net";
 import {
   Adb,
   AdbDaemonTransport,
-  AdbPacket,
-  AdbPacketSerializeStream,
   AdbSignatureAuthenticator,
   type AdbAuthenticator,
-  type AdbDaemonConnection,
 } from "@yume-chan/adb";
-import {
-  Consumable,
-  pipeFrom,
-  PushReadableStream,
-  StructDeserializeStream,
-} from "@yume-chan/stream-extra";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { withDeadline } from "../host/deadline.ts";
 import { adbKeyBytes } from "./adb-key.ts";
+import { packetsOf } from "./adb-packets.ts";
 
 export interface AdbConnection {
   adb: Adb;
@@ -25,21 +17,6 @@ export interface AdbConnection {
 }
 
 const hint = "The serial log and the engine's log show how far the boot came.";
-
-function packetsOf(socket: Socket): AdbDaemonConnection {
-  const bytes = new PushReadableStream<Uint8Array>(async (controller) => {
-    for await (const chunk of socket) await controller.enqueue(chunk as Buffer);
-  });
-  const sink = new Consumable.WritableStream<Uint8Array>({
-    // The library reuses each chunk once this settles. It would leave a rejection unhandled, so a
-    // lost connection is left for the reading side to report.
-    write: (chunk) => new Promise((resolve) => socket.write(chunk, () => resolve())),
-  });
-  return {
-    readable: bytes.pipeThrough(new StructDeserializeStream(AdbPacket)),
-    writable: pipeFrom(sink, new AdbPacketSerializeStream()),
-  };
-}
 
 /** Comes after the signature. Offering the key instead would open a prompt that nobody answers. */
 // eslint-disable-next-line require-yield -- it has no packet to send

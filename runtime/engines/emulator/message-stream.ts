@@ -3,6 +3,7 @@
 import { connect, type IncomingHttpHeaders } from "node:http2";
 import { unescape } from "node:querystring";
 import { MIB } from "../../../schemas/sizes.ts";
+import { frameReader } from "../../host/frames.ts";
 
 export const LARGEST_MESSAGE = 256 * MIB;
 /** With the default, the emulator would wait for us after each 64 KiB. Far more is slower again. */
@@ -11,27 +12,21 @@ export const WINDOW_BYTES = MIB;
 const PREFIX_BYTES = 5;
 const UNAVAILABLE = 14;
 
+function lengthOf(prefix: Buffer): number {
+  const length = prefix.readUInt32BE(1);
+  if (prefix[0] === 0 && length <= LARGEST_MESSAGE) return length;
+  throw new Error("The emulator sent a message that is compressed or too large.");
+}
+
 /**
  * Returns a function that takes a stream's chunks. A message is overwritten by the next, because
  * collecting a buffer for each would cost more than all else.
  */
 export function messageReader(receive: (message: Buffer) => void): (chunk: Buffer) => void {
-  const prefix = Buffer.alloc(PREFIX_BYTES);
-  let [room, part, filled] = [Buffer.alloc(0), prefix, 0];
-  return (chunk) => {
-    for (let at = 0; at < chunk.length || filled === part.length;) {
-      const copied = chunk.copy(part, filled, at);
-      at += copied;
-      filled += copied;
-      if (filled < part.length) return;
-      const [whole, length] = [part, prefix.readUInt32BE(1)];
-      if (prefix[0] !== 0 || length > LARGEST_MESSAGE)
-        throw new Error("The emulator sent a message that is compressed or too large.");
-      if (length > room.length) room = Buffer.alloc(length);
-      [part, filled] = [whole === prefix ? room.subarray(0, length) : prefix, 0];
-      if (whole !== prefix) receive(whole);
-    }
-  };
+  let room = Buffer.alloc(0);
+  const roomFor = (length: number): Buffer =>
+    (room = length > room.length ? Buffer.alloc(length) : room).subarray(0, length);
+  return frameReader({ headerBytes: PREFIX_BYTES, lengthOf, roomFor }, receive);
 }
 
 /** As gRPC's client reports it: the code is a number. */
