@@ -5,7 +5,6 @@ import { AVD_PREFIX, FIRST_AVD } from "./avd-name.ts";
 import type { Device } from "./device.ts";
 import { findOwnDevice, ownDeviceNames } from "./known-devices.ts";
 import { connectTo } from "./node.ts";
-import type { Transport } from "./transport.ts";
 
 /** At most one of `device`, `url` and `serial`. */
 export interface DeviceChoice {
@@ -85,8 +84,8 @@ async function onlyOtherDevice(): Promise<DeviceChoice> {
   throw new DroidkilnError("DEVICE_NOT_FOUND", "There is no device.", hint);
 }
 
-/** `toOwn` carries the requests, should it be a device that `start` made. */
-export async function openDeviceBy(wanted: DeviceChoice, toOwn?: Transport): Promise<OpenedDevice> {
+/** By default the only device that `start` made, or if it made none, the only other one. */
+export async function openDevice(wanted: DeviceChoice = {}): Promise<OpenedDevice> {
   const choice = chosenDevice(wanted);
   if (choice.url !== undefined)
     return { ...connectTo(await endpointAt(choice.url, choice.tokenFile)), choice };
@@ -96,9 +95,9 @@ export async function openDeviceBy(wanted: DeviceChoice, toOwn?: Transport): Pro
   }
   if (choice.device !== undefined || (!choice.serial && ownDeviceNames().length > 0)) {
     const own = await findOwnDevice(choice.device);
-    return { ...connectTo(own, toOwn), choice: { device: own.name } };
+    return { ...connectTo(own, own.transport), choice: { device: own.name } };
   }
   const { serial } = choice;
-  if (serial === undefined) return openDeviceBy(await onlyOtherDevice());
+  if (serial === undefined) return openDevice(await onlyOtherDevice());
   return { ...(await (await import("./adb.ts")).openAdb(serial)), choice: { serial } };
 }

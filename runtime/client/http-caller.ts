@@ -21,6 +21,8 @@ export interface HttpOptions {
   url: string;
   headers: () => Record<string, string>;
   transport: Transport;
+  /** Takes over the requests that carry no file and are answered at once, not as a stream. */
+  shortTransport?: Transport;
   openUrl: UrlOpener;
 }
 
@@ -76,7 +78,9 @@ export class HttpCaller implements Caller {
     const post = (value: Fields, query = ""): Promise<Bytes> => {
       const headers = { "content-type": "application/json" };
       const body = JSON.stringify(value);
-      return this.#send(ACTIONS_PATH + name + query, { method: "POST", headers, body, signal });
+      const transport = actions[name].stream ? undefined : this.#options.shortTransport;
+      const path = ACTIONS_PATH + name + query;
+      return this.#send(path, { method: "POST", headers, body, signal }, transport);
     };
     const { uploads: hasUploads, arguments: schema } = actions[name];
     if (!hasUploads) return post(args);
@@ -116,8 +120,12 @@ export class HttpCaller implements Caller {
     })();
   }
 
-  async #send(path: string, request: Outgoing): Promise<Bytes> {
-    const { url, transport } = this.#options;
+  async #send(
+    path: string,
+    request: Outgoing,
+    transport = this.#options.transport,
+  ): Promise<Bytes> {
+    const { url } = this.#options;
     const headers = { ...this.#options.headers(), ...request.headers };
     const { status, body } = await transport(`${url}/${path}`, { ...request, headers });
     if (status !== 200) await this.#read(body, status);

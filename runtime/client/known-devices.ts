@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { join } from "node:path";
 import { homeFolder } from "../../schemas/home.ts";
 import { headersOf, type Endpoint } from "../server/client.ts";
-import { oneShotTransport } from "./one-shot.ts";
-import { textOf } from "./transport.ts";
+import { shortTransport } from "./short-transport.ts";
+import { textOf, type Transport } from "./transport.ts";
 
 const CONNECTION_FILE = "connection.json";
 const GREETING_TIMEOUT_MS = 3000;
@@ -18,7 +18,8 @@ interface Connection extends Endpoint, Greeting {
   version: 1;
 }
 
-export type Known = Endpoint & { name: string };
+/** `transport` keeps the connection on which the server proved itself. */
+export type Known = Endpoint & { name: string; transport: Transport };
 
 const devicesFolder = (): string => join(homeFolder(), "devices");
 
@@ -26,11 +27,15 @@ export function ownDeviceNames(): string[] {
   return existsSync(devicesFolder()) ? readdirSync(devicesFolder()) : [];
 }
 
-async function greet(url: string, headers: Record<string, string>): Promise<Partial<Greeting>> {
+async function greet(
+  transport: Transport,
+  url: string,
+  headers: Record<string, string>,
+): Promise<Partial<Greeting>> {
   // AbortSignal.timeout takes a millisecond or two to load.
   const late = new AbortController();
   setTimeout(() => late.abort(), GREETING_TIMEOUT_MS).unref();
-  const { body } = await oneShotTransport(url, { method: "GET", headers, signal: late.signal });
+  const { body } = await transport(url, { method: "GET", headers, signal: late.signal });
   return JSON.parse(await textOf(body)) as Partial<Greeting>;
 }
 
@@ -38,15 +43,20 @@ async function recall(name: string): Promise<Known | undefined> {
   try {
     const stored = readFileSync(join(devicesFolder(), name, CONNECTION_FILE), "utf8");
     const { url, token, question, answer } = JSON.parse(stored) as Connection;
-    const heard = await greet(`${url}/api/greeting/${question}`, {});
-    return answer && heard.answer === answer ? { name, url, token } : undefined;
+    const transport = shortTransport(url);
+    const heard = await greet(transport, `${url}/api/greeting/${question}`, {});
+    return answer && heard.answer === answer ? { name, url, token, transport } : undefined;
   } catch {
     return undefined;
   }
 }
 
-async function remember(folder: string, endpoint: Endpoint): Promise<void> {
-  const { question, answer } = await greet(`${endpoint.url}/api/greeting`, headersOf(endpoint));
+async function remember(folder: string, endpoint: Endpoint, transport: Transport): Promise<void> {
+  const { question, answer } = await greet(
+    transport,
+    `${endpoint.url}/api/greeting`,
+    headersOf(endpoint),
+  );
   if (!question || !answer) return;
   const connection: Connection = { version: 1, ...endpoint, question, answer };
   const draft = join(folder, `${CONNECTION_FILE}.${process.pid}`);
@@ -63,7 +73,8 @@ export async function findOwnDevice(name?: string): Promise<Known> {
   const { endpointOf } = await import("../devices/status.ts");
   const device = await findDevice(homeFolder(), name);
   const endpoint = await endpointOf(device);
+  const transport = shortTransport(endpoint.url);
   // Without the note, the next command is only slower.
-  await remember(device.folder, endpoint).catch(() => undefined);
-  return { ...endpoint, name: device.name };
+  await remember(device.folder, endpoint, transport).catch(() => undefined);
+  return { ...endpoint, name: device.name, transport };
 }

@@ -40,12 +40,9 @@ export const openUrl: UrlOpener = async (url, signal) => {
   })();
 };
 
-export function connectTo(
-  endpoint: AgentEndpoint,
-  transport = nodeTransport(endpoint.agent),
-): Device {
-  const headers = headersOf(endpoint);
-  return deviceOf(
-    new HttpCaller({ url: endpoint.url, headers: () => headers, transport, openUrl }),
-  );
+export function connectTo(endpoint: AgentEndpoint, shortTransport?: Transport): Device {
+  const { url, agent } = endpoint;
+  const [fields, transport] = [headersOf(endpoint), nodeTransport(agent)];
+  const headers = (): Record<string, string> => fields;
+  return deviceOf(new HttpCaller({ url, headers, transport, shortTransport, openUrl }));
 }

@@ -1,31 +1,34 @@
-// One short exchange with a device server of this machine. Loading node:http and making its first
-// request takes a quarter of Node's own start, which every action's command would pay.
 import { connect } from "node:net";
-import { Readable } from "node:stream";
-import type { Transport } from "./transport.ts";
+import { PlainHttp } from "../host/plain-http.ts";
+import type { Bytes, Transport } from "./transport.ts";
 
-/** HTTP/1.0, so the answer is unchunked and ends with the connection. The body is text, or absent. */
-export const oneShotTransport: Transport = (url, { method, headers, body, signal }) =>
-  new Promise((resolve, reject) => {
-    const { hostname, host, port, pathname } = new URL(url);
-    const content = typeof body === "string" ? body : "";
-    const fields = Object.entries({
-      ...headers,
-      host,
-      "content-length": Buffer.byteLength(content),
-    });
-    const lines = [`${method} ${pathname} HTTP/1.0`, ...fields.map((field) => field.join(": "))];
-    const chunks: Buffer[] = [];
-    const socket = connect(Number(port || 80), hostname.replace(/[[\]]/g, ""));
-    signal.addEventListener("abort", () => socket.destroy(signal.reason as Error));
-    socket.on("error", reject).on("data", (chunk: Buffer) => chunks.push(chunk));
-    socket.write(`${lines.join("\r\n")}\r\n\r\n${content}`);
-    socket.on("end", () => {
-      const answer = Buffer.concat(chunks);
-      const start = answer.indexOf("\r\n\r\n") + 4;
-      const head = /^HTTP\/\S+ (\d+)[^]*^content-length: (\d+)/im;
-      const [, status, length] = head.exec(answer.toString("latin1", 0, start)) ?? [];
-      if (Number(length) !== answer.length - start) reject(new Error("The answer is incomplete."));
-      else resolve({ status: Number(status), body: Readable.from(answer.subarray(start)) });
-    });
+// eslint-disable-next-line @typescript-eslint/require-await -- a stream would cost far more
+async function* only(bytes: Buffer): Bytes {
+  yield bytes;
+}
+
+/** For a device server of this machine, at an origin. Each request's body is text, and its answer comes whole. */
+export function shortTransport(base: string): Transport {
+  const { hostname, host, port } = new URL(base);
+  const http = new PlainHttp((hear, end) => {
+    const socket = connect({ port: Number(port || 80), host: hostname.replace(/[[\]]/g, "") });
+    socket.setNoDelay().on("data", hear).on("error", end);
+    socket.on("end", () => end(new Error("The server hung up.")));
+    return {
+      write: (bytes) => void socket.write(bytes),
+      close: () => void socket.destroy(),
+      hold: (isHeld) => void (isHeld ? socket.ref() : socket.unref()),
+    };
   });
+  return async (url, { method, headers, body, signal }) => {
+    signal.throwIfAborted();
+    const { answer, cancel } = http.send({
+      ...{ method, path: url.slice(base.length), headers: { ...headers, host } },
+      body: body as string | undefined,
+    });
+    const abort = (): void => cancel(signal.reason as Error);
+    signal.addEventListener("abort", abort);
+    const whole = await answer.finally(() => signal.removeEventListener("abort", abort));
+    return { status: whole.status, body: only(whole.body) };
+  };
+}

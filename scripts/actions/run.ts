@@ -1,7 +1,6 @@
 // An action's command. Agents run one for every step, so this loads only what that step needs.
 import { AVD_PREFIX } from "../../runtime/client/avd-name.ts";
-import { choiceFor, openDeviceBy, type DeviceChoice } from "../../runtime/client/choose.ts";
-import { oneShotTransport } from "../../runtime/client/one-shot.ts";
+import { choiceFor, openDevice, type DeviceChoice } from "../../runtime/client/choose.ts";
 import { present } from "../../runtime/client/present.ts";
 import { holds, type Fields } from "../../schemas/actions/definition.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
@@ -64,9 +63,8 @@ async function perform(name: Name, args: Fields, options: CommandOptions): Promi
     if (!options.json) for (const path of pictures) process.stdout.write(`Saved as ${path}\n`);
   }
 
-  const isShort = !action.stream && !action.uploads && !action.downloads;
   const choice = choiceFor(name, { ...options, tokenFile: options["token-file"] });
-  const device = await openDeviceBy(choice, isShort ? oneShotTransport : undefined);
+  const device = await openDevice(choice);
   const stop = new AbortController();
   const interrupt = (): void => stop.abort(interrupted);
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt).once("SIGHUP", interrupt);

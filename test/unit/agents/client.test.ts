@@ -8,7 +8,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { connect } from "../../../runtime/client/index.ts";
 import { connectTo } from "../../../runtime/client/node.ts";
-import { oneShotTransport } from "../../../runtime/client/one-shot.ts";
+import { shortTransport } from "../../../runtime/client/short-transport.ts";
 import { actionLimits, plainFileName } from "../../../schemas/actions/protocol.ts";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
@@ -125,13 +125,13 @@ describe.each([
   });
 });
 
-it("tells a whole answer from a broken one in a command's single exchange, and cancels", async () => {
+it("tells a whole answer from a broken one in a short exchange, and cancels", async () => {
   const server = await serveActions({
     type: ({ text }) => ({ text: text.repeat(100) }),
     waitFor: (_, { signal }) => untilAborted(signal),
     tap: () => void server.server.closeAllConnections(),
   });
-  const [device, text] = [connectTo(server, oneShotTransport), "é\r\n\r\n".repeat(1000)];
+  const [device, text] = [connectTo(server, shortTransport(server.url)), "é\r\n\r\n".repeat(1000)];
   expect(await device.type(text)).toEqual({ text: text.repeat(100) });
   await refused(device.scroll("in"), "BAD_ARGUMENTS");
   await refused(device.waitFor("x", { deadlineMs: 1000 }), "ACTION_TIMEOUT");
