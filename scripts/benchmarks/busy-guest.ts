@@ -42,20 +42,25 @@ async function fillMemory(guest: Guest, mib: number): Promise<number> {
   return Math.round((kib("MemTotal") - kib("MemFree")) / 1024);
 }
 
+export interface Loaded {
+  child: Child;
+  guest: Guest;
+}
+
 export interface BusyGuest {
   image: string;
   guestMib: number;
   /** Makes `folder` a machine of its own for `loadVm`. */
   copyForLoadVm(folder: string): Promise<void>;
-  /** Plain QEMU, with the same hardware. Returns at adb's first answer. */
-  loadVm(folder: string): Promise<Child>;
+  /** Plain QEMU, with the same hardware. Returns when the guest runs again. */
+  loadVm(folder: string): Promise<Loaded>;
 }
 
 export async function busyGuest({ scratch, spec, scale }: RowOptions): Promise<BusyGuest> {
   const [image, saved] = [path.join(scratch, "image"), path.join(scratch, "savevm")];
-  const { location } = await droidkiln<Built>(path.join(scratch, "home"), "build", spec);
-  if (readMachine(location).memoryMib < FILLER_MIB * scale + 512)
-    throw new Error("The guest is too small to fill. Give its spec `memory: 2G`.");
+  const roomy = path.join(scratch, "roomy.yaml");
+  await fs.outputJson(roomy, { extends: spec, memory: `${FILLER_MIB * (1 + Math.ceil(scale))}M` });
+  const { location } = await droidkiln<Built>(path.join(scratch, "home"), "build", roomy);
   await deriveMachine(location, image, "link");
   const original = await RunningMachine.launch(image, { report, savesFor: "clones" });
   await original.waitUntilReady();
@@ -91,9 +96,9 @@ export async function busyGuest({ scratch, spec, scale }: RowOptions): Promise<B
     guestMib,
     copyForLoadVm: (folder) => copyMachine(saved, folder),
     async loadVm(folder) {
+      // QEMU answers on its monitor only once it has loaded the snapshot.
       const [loaded, , adbPort] = await plainQemu(folder, ["-loadvm", SNAPSHOT]);
-      await firstAnswer(new Guest(adbPort, adbKey, 10));
-      return loaded;
+      return { child: loaded, guest: new Guest(adbPort, adbKey, 10, TIMEOUT_MS) };
     },
   };
 }

@@ -3,7 +3,7 @@ import { fs, path, sleep } from "zx";
 import type { Child } from "../../runtime/host/child.ts";
 import { readServerRecord } from "../../runtime/server/state-files.ts";
 import type { Listed } from "../commands/devices.ts";
-import { busyGuest } from "./busy-guest.ts";
+import { busyGuest, firstAnswer } from "./busy-guest.ts";
 import { droidkiln } from "./command-line.ts";
 import type { Row } from "./row.ts";
 
@@ -46,7 +46,9 @@ const memory: Row = async function* (options) {
       while (engines.length < devices) {
         const folder = path.join(copies, `${engines.length}`);
         await guest.copyForLoadVm(folder);
-        engines.push(await guest.loadVm(folder));
+        const loaded = await guest.loadVm(folder);
+        engines.push(loaded.child);
+        await firstAnswer(loaded.guest);
       }
       return await meanWhenIdle(engines.map((engine) => engine.process.pid));
     } finally {

@@ -10,20 +10,19 @@ import type { Row } from "./row.ts";
 
 const APP = "com.android.settings";
 const STEPS = 30;
+/** Until then, much of the time goes to Node's optimizing compiler. */
+const WARM_UP_STEPS = 200;
 /** A clock tick of /proc. */
 const TICK_MS = 10;
 const CONTROL = /clickable="true"[^>]*bounds="\[(\d+),(\d+)\]\[(\d+),(\d+)\]"/;
 
-/** Of these processes, and of the children that they have waited for. */
-async function cpuMs(pids: number[]): Promise<number> {
+const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
+
+/** Of each process, and of the children that it has waited for. */
+async function cpuMs(pids: number[]): Promise<number[]> {
   const stats = await Promise.all(pids.map((pid) => fs.readFile(`/proc/${pid}/stat`, "utf8")));
-  const ticks = stats.flatMap((stat) =>
-    stat
-      .replace(/^.*\) /s, "")
-      .split(" ")
-      .slice(11, 15),
-  );
-  return ticks.reduce((sum, count) => sum + Number(count), 0) * TICK_MS;
+  const fields = stats.map((stat) => stat.replace(/^.*\) /s, "").split(" "));
+  return fields.map((each) => sum(each.slice(11, 15).map(Number)) * TICK_MS);
 }
 
 async function stepByMcp(agent: Client): Promise<void> {
@@ -69,8 +68,9 @@ const step: Row = async function* (options) {
       baseline: { step: () => stepByAdb(env), pids: [process.pid, adbServer] },
     };
     const steps = Math.ceil(STEPS * options.scale);
-    for (let warmUp = 0; warmUp < steps; warmUp++) await sides.ours.step();
+    for (let warmUp = 0; warmUp < WARM_UP_STEPS * options.scale; warmUp++) await sides.ours.step();
     await sides.baseline.step();
+    const spent = { agentMs: 0, mcpMs: 0, serverMs: 0 };
     // Time on the clock would include the guest's, so the host's side is told by its processor time.
     yield {
       name: "step",
@@ -78,8 +78,13 @@ const step: Row = async function* (options) {
       async weigh(side) {
         const before = await cpuMs(sides[side].pids);
         for (let done = 0; done < steps; done++) await sides[side].step();
-        return ((await cpuMs(sides[side].pids)) - before) / steps;
+        const after = await cpuMs(sides[side].pids);
+        const each = after.map((ms, index) => (ms - (before[index] ?? 0)) / steps);
+        const [agentMs = 0, mcpMs = 0, serverMs = 0] = each.map((ms) => Number(ms.toFixed(1)));
+        if (side === "ours") Object.assign(spent, { agentMs, mcpMs, serverMs });
+        return sum(each);
       },
+      notes: () => spent,
     };
     yield {
       name: "step, with the guest's time",
