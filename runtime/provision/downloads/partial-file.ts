@@ -2,6 +2,7 @@ import { createHash, type Hash } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { type FileHandle, open } from "node:fs/promises";
 import { MIB } from "../../../schemas/sizes.ts";
+import { makeRoomForBuffers } from "../../host/buffer-room.ts";
 
 export type Algorithm = "sha1" | "sha256";
 
@@ -22,6 +23,7 @@ export class PartialFile implements GrowingFile {
   private hashes = new Map<Algorithm, Hash>();
   private outcome?: "complete" | "failed";
   private readonly changes = new EventEmitter();
+  private readonly giveBackRoom = makeRoomForBuffers();
 
   private constructor(private readonly file: FileHandle) {}
 
@@ -85,6 +87,7 @@ export class PartialFile implements GrowingFile {
   }
 
   close(): Promise<void> {
+    this.giveBackRoom();
     return this.file.close();
   }
 }

@@ -1,3 +1,4 @@
+import { PassThrough, pipeline } from "node:stream";
 import { createInflateRaw } from "node:zlib";
 import { MIB } from "../../../../schemas/sizes.ts";
 import type { GrowingFile } from "../../downloads/partial-file.ts";
@@ -7,6 +8,7 @@ export const STORED = 0;
 export const DEFLATED = 8;
 export const MAX_UNPACKED_BYTES = 128 * 1024 * MIB;
 const SMALL_CHUNK = 64 * 1024;
+const CHUNKS_AHEAD = 4;
 
 export interface EntryData {
   /** Where the data starts in the archive. */
@@ -62,8 +64,11 @@ export async function extractData(
     inflater.end();
   };
   feed().catch((error: unknown) => inflater.destroy(error as Error));
+  // zlib goes on while earlier chunks are written. As objects, they are not joined by copying.
+  const ahead = new PassThrough({ objectMode: true, highWaterMark: CHUNKS_AHEAD / 2 });
+  pipeline(inflater, ahead, () => undefined);
   try {
-    const written = await writeSparse(path, inflater, maxBytes);
+    const written = await writeSparse(path, ahead, maxBytes);
     return { ...written, start, compressedSize: inflater.bytesWritten };
   } finally {
     inflater.destroy();

@@ -1,5 +1,6 @@
 import { link, mkdir, open, readFile, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { codeOf, DroidkilnError, messageOf } from "../../../../schemas/errors.ts";
 import { withoutSecrets } from "../../../../schemas/mirrors.ts";
 import type { Unpacker } from "../../downloads/job.ts";
@@ -9,6 +10,8 @@ import { type EntryData, type Extracted, extractData } from "./entry-data.ts";
 import { findNextHeader, readLocalHeader } from "./local-headers.ts";
 
 const MAX_LINK_BYTES = 4096;
+/** The file system commits these together. One by one, each would wait for the disk. */
+const FLUSHES_AT_ONCE = 16;
 /** Faults of this machine. Any other is the archive's. */
 const HOST_ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EROFS", "EACCES", "EMFILE"];
 
@@ -69,6 +72,8 @@ export class ZipUnpacker implements Unpacker {
       for (const entry of entries) {
         if (entry.kind !== "folder") await this.place(reader, entry, join(tree, entry.path));
       }
+      const files = entries.filter(({ kind }) => kind === "file");
+      await pLimit(FLUSHES_AT_ONCE).map(files, (entry) => seal(join(tree, entry.path), entry));
       return tree;
     } catch (error) {
       if (HOST_ERRORS.includes(codeOf(error) ?? "")) throw error;
@@ -99,7 +104,6 @@ export class ZipUnpacker implements Unpacker {
       if (!staysInside(entry.path, to)) throw new Error(`the link ${entry.path} leaves its folder`);
       await symlink(to, target);
     } else {
-      await seal(content, entry);
       // Unlike a rename, this refuses a name that occurs twice.
       await link(content, target);
     }
