@@ -1,6 +1,8 @@
-import { Ajv, type ValidateFunction } from "ajv";
+import { Ajv, type Options, type ValidateFunction } from "ajv";
 import device from "./device.schema.json" with { type: "json" };
+import fleet from "./fleet.schema.json" with { type: "json" };
 import type { DeviceRecord } from "./generated/device.ts";
+import type { FleetConnection } from "./generated/fleet.ts";
 import type { Lock } from "./generated/lock.ts";
 import type { Machine } from "./generated/machine.ts";
 import type { Manifest } from "./generated/manifest.ts";
@@ -20,20 +22,31 @@ export interface Formats {
   manifest: Manifest;
   device: DeviceRecord;
   timings: Timings;
+  fleet: FleetConnection;
 }
 
-// Each schema is compiled when it is first used, so checking and optimizing it would only delay a
-// command. A test checks the schemas themselves.
-const ajv = new Ajv({
+const formats = { spec, lock, machine, manifest, device, timings, fleet } satisfies Record<
+  keyof Formats,
+  object
+>;
+
+export const formatIds = Object.fromEntries(
+  Object.keys(formats).map((format) => [format, `${format}.schema.json`]),
+);
+
+// A test checks the schemas themselves.
+export const validatorOptions: Options = {
   allErrors: true,
   verbose: true,
   strict: false,
   meta: false,
   validateSchema: false,
-  code: { optimize: false },
-  schemas: [spec, lock, machine, manifest, sdk, device, timings],
-});
+  schemas: [...Object.values(formats), sdk],
+};
 
+const ajv = new Ajv(validatorOptions);
+
+/** The bundles have this function alone, compiled ahead by scripts/bundle/validators.ts. */
 export function validatorOf<F extends keyof Formats>(format: F): ValidateFunction<Formats[F]> {
   return ajv.getSchema(`${format}.schema.json`) as ValidateFunction<Formats[F]>;
 }

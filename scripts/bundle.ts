@@ -3,6 +3,7 @@ import { build, type BuildOptions } from "esbuild";
 import { fs, glob, path } from "zx";
 import { packagePath } from "../schemas/package-root.ts";
 import { bundleEntry } from "./actions/bundle-entry.ts";
+import { compiledValidators } from "./bundle/validators.ts";
 
 const common: BuildOptions = {
   absWorkingDir: packagePath(),
@@ -19,6 +20,7 @@ const common: BuildOptions = {
   // optional peer. The rest is bundled, which starts faster.
   external: ["@pulumi/*", "ssh2", "freestyle"],
   metafile: true,
+  plugins: [compiledValidators],
 };
 
 /** A page's files by name, as the source of a JSON string. They travel inside what serves them. */
@@ -53,7 +55,12 @@ const results = await Promise.all([
     splitting: true,
     chunkNames: "chunk-[hash]",
   }),
-  build({ ...common, entryPoints: { index: "stacks/index.ts", program: "stacks/program.ts" } }),
+  build({
+    ...common,
+    entryPoints: { index: "stacks/index.ts", program: "stacks/program.ts" },
+    splitting: true,
+    chunkNames: "chunk-[hash]",
+  }),
   build({ ...common, entryPoints: { follow: "stacks/targets/follow.ts" } }),
   // Providers and the builder's driver are loaded or started by their file names.
   build({
@@ -63,6 +70,7 @@ const results = await Promise.all([
         ["aws", "freestyle", "gcp"].map((name) => [name, `stacks/providers/${name}/index.ts`]),
       ),
       kubernetes: "stacks/kubernetes/index.ts",
+      "kubernetes-rollout": "stacks/kubernetes/cluster/main.ts",
       qcow2: "scripts/providers/qcow2.ts",
       "provider-call": "stacks/providers/provider-call.ts",
       "vm-builder": "scripts/build/vm/main.ts",

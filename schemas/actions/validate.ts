@@ -1,4 +1,5 @@
-import { Ajv, type ErrorObject } from "ajv";
+import type { ErrorObject } from "ajv";
+import { checkerOf } from "../action-checker.ts";
 import { DroidkilnError } from "../errors.ts";
 import { actions } from "../generated/action-table.ts";
 import type { ActionName, Arguments, StreamName } from "../generated/actions.ts";
@@ -7,18 +8,6 @@ import { isFields, type Fields, type Schema } from "./definition.ts";
 import { requireAction } from "./lookup.ts";
 
 type Step = Arguments["batch"]["steps"][number];
-
-// Ajv compiles a schema on its first use, and keeps it. A test checks the schemas themselves.
-const ajv = new Ajv({
-  verbose: true,
-  useDefaults: true,
-  strict: false,
-  strictNumbers: true,
-  meta: false,
-  validateSchema: false,
-  validateFormats: false,
-  code: { optimize: false },
-});
 
 /** Never quotes the value, which may be a password. */
 function problemOf({ keyword, instancePath, params, message, parentSchema }: ErrorObject): string {
@@ -52,7 +41,7 @@ function refusal(name: ActionName | StreamName, context: string, problem: string
 function checked(name: ActionName | StreamName, value: unknown, context: string): Fields {
   // Ajv fills the defaults in where it finds them missing, which must not be the caller's object.
   const args = isFields(value) ? { ...value } : value;
-  const validate = ajv.compile(actions[name].arguments);
+  const validate = checkerOf(name);
   const problem = validate(args) ? undefined : validate.errors?.at(-1);
   if (problem) throw refusal(name, context, problemOf(problem));
   return args as Fields;
