@@ -20,14 +20,14 @@ export interface ImageArgs {
   makePlan: (dryRun: boolean) => ImagePlan;
 }
 
-/** Checks all that can be checked with no host. */
-export function readImageArgs(args: DeviceImageArgs): ImageArgs {
+/** Checks all that can be checked with no host. `loaded` spares reading the spec again. */
+export function readImageArgs(args: DeviceImageArgs, loaded?: LoadedSpec): ImageArgs {
   const mirrors = [...(args.mirrors ?? []).map(parseMirror), ...mirrorsFromEnvironment()];
   const bootTimeoutMs =
     args.bootTimeout === undefined ? undefined : parseDuration(args.bootTimeout);
   const root = projectRoot();
   const cache = parseCacheSettings(args, root);
-  const spec = loadSpec(args.spec, root);
+  const spec = loaded ?? loadSpec(args.spec, root);
   const target = chooseTarget(spec, args);
   if (args.push) requireReference(args.push, "push");
   vmFiles(args.vm);

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Machine } from "../../schemas/generated/machine.ts";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
-import { loadSpec } from "../../schemas/spec/load.ts";
+import { loadSpec, type LoadedSpec } from "../../schemas/spec/load.ts";
 import { chooseTarget } from "../../schemas/targets.ts";
 import { projectRoot } from "../project-root.ts";
 import { VmBuilder } from "../providers/builder.ts";
@@ -23,8 +23,13 @@ export interface VmSource {
 
 type Built = Pick<DeviceImage, "imageId" | "location" | "pushed" | "nodes" | "vm">;
 
-function buildOnHost(name: string, args: DeviceImageArgs, parent: pulumi.Resource): Built {
-  const nodes = declareStages(name, { ...args, target: targetOf(args) }, parent);
+function buildOnHost(
+  name: string,
+  args: DeviceImageArgs,
+  spec: LoadedSpec,
+  parent: pulumi.Resource,
+): Built {
+  const nodes = declareStages(name, { ...args, target: targetOf(args) }, spec, parent);
   const { verification, installation, snapshot, push } = nodes;
   const location = (installation ?? verification).folder.apply(() => verification.folder);
   const imageId = location.apply(() => snapshot.imageId);
@@ -76,7 +81,7 @@ export class DeviceImage extends pulumi.ComponentResource {
       const provider = imageProviderOf(args);
       built = provider
         ? buildAtProvider(name, provider, args, this)
-        : buildOnHost(name, args, this);
+        : buildOnHost(name, args, spec, this);
     } catch (error) {
       throw visibleError(error);
     }

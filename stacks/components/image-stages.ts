@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { usesKvm } from "../../schemas/emulator-flags.ts";
+import type { LoadedSpec } from "../../schemas/spec/load.ts";
 import type { ImagePlan } from "../plan.ts";
 import { readImageArgs, type ImageArgs } from "../read-args.ts";
 import type { BuildHost } from "../targets/build-host.ts";
@@ -59,9 +60,9 @@ function hostFor(
 function startBuild(
   name: string,
   args: DeviceImageArgs,
-  { parent, throwaway }: { parent?: pulumi.Resource; throwaway?: boolean },
+  { parent, throwaway, spec }: { parent?: pulumi.Resource; throwaway?: boolean; spec?: LoadedSpec },
 ): Build {
-  const read = readImageArgs(args);
+  const read = readImageArgs(args, spec);
   const host = hostFor(read, args.ssh, throwaway);
   const plan = read.makePlan(pulumi.runtime.isDryRun());
   return { ...read, name, args, host, plan, options: { parent } };
@@ -117,9 +118,10 @@ function declareAll(build: Build): DeviceImageNodes {
 export function declareStages(
   name: string,
   args: DeviceImageArgs,
+  spec: LoadedSpec,
   parent: pulumi.Resource,
 ): DeviceImageNodes {
-  return declareAll(startBuild(name, args, { parent }));
+  return declareAll(startBuild(name, args, { parent, spec }));
 }
 
 export interface BuilderStagesArgs {
