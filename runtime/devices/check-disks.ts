@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
+import { stat } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { messageOf } from "../../schemas/errors.ts";
 import { machineFiles } from "../engines/machine-files.ts";
 import { dataLayers } from "../engines/qemu/disks.ts";
@@ -32,12 +35,18 @@ async function layerProblem(folder: string, layer: string): Promise<string | und
   );
 }
 
-async function imageProblem(folder: string): Promise<string | undefined> {
+/** By file. Images that were built from one first boot share its layers. */
+type Verdicts = Map<string, Promise<string | undefined>>;
+
+async function imageProblem(folder: string, verdicts: Verdicts): Promise<string | undefined> {
   if (!(await isComplete(folder))) return "a file is missing, or has another size";
   for (const layer of (await filesIn(folder)).filter((name) =>
     /^(warm\/)?data\.[\d.]*qcow2$/.test(name),
   )) {
-    const problem = await layerProblem(folder, layer);
+    const { dev, ino } = await stat(join(folder, layer), { bigint: true });
+    const file = `${dev}:${ino}`;
+    if (!verdicts.has(file)) verdicts.set(file, layerProblem(folder, layer));
+    const problem = await verdicts.get(file);
     if (problem) return problem;
   }
   return undefined;
@@ -54,9 +63,12 @@ async function deviceProblem(folder: string, isRunning: boolean): Promise<string
 
 /** Checks the disks in a home, and changes none. Those in Docker are Docker's. */
 export async function checkDisks(home: string): Promise<DiskReport> {
-  const found = new Map<string, string | undefined>();
-  for (const id of await namesIn(join(home, "images")))
-    found.set(`image ${id}`, await imageProblem(join(home, "images", id)));
+  const verdicts: Verdicts = new Map();
+  const found = new Map<string, string | undefined>(
+    await pLimit(availableParallelism()).map(await namesIn(join(home, "images")), async (id) => {
+      return [`image ${id}`, await imageProblem(join(home, "images", id), verdicts)] as const;
+    }),
+  );
   for (const device of await listDevices(home)) {
     const folder = join(device.folder, "state", stateFiles.machine);
     if (!existsSync(folder)) continue;

@@ -23,10 +23,9 @@ export function readManifest(folder: string): Manifest {
 
 /** The whole images of a home. The one that a stack or an import claimed last comes first. */
 export async function listImages(home: string): Promise<Image[]> {
-  const claimed = (await readClaims(home))
-    .filter((claim) => !isDeviceClaim(claim))
-    .map(({ output }) => output);
-  const recency = ({ manifest }: Image): number => claimed.lastIndexOf(imageOutput(manifest.id));
+  const claims = (await readClaims(home)).filter((claim) => !isDeviceClaim(claim));
+  const claimed = new Map(claims.map(({ output }, index) => [output, index]));
+  const recency = ({ manifest }: Image): number => claimed.get(imageOutput(manifest.id)) ?? -1;
   const images: Image[] = [];
   for (const id of await namesIn(join(home, "images"))) {
     const folder = join(home, imageOutput(id));
@@ -37,10 +36,11 @@ export async function listImages(home: string): Promise<Image[]> {
 
 /** `reference` is an image's id, its name, the path of a bundle folder, or a name in Docker. */
 export async function findImage(home: string, reference: string): Promise<Image> {
+  const byId = join(home, imageOutput(reference));
+  if (/^\w[\w.-]*$/.test(reference) && (await isComplete(byId)))
+    return { folder: byId, manifest: readManifest(byId) };
   const images = await listImages(home);
-  const found =
-    images.find(({ manifest }) => manifest.id === reference) ??
-    images.find(({ manifest }) => manifest.name === reference);
+  const found = images.find(({ manifest }) => manifest.name === reference);
   if (found) return found;
   const folder = resolve(reference);
   if (existsSync(join(folder, MANIFEST_FILE))) {

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { inspectApk, needsOf } from "../../schemas/apk/inspect.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Lock, PinnedDownload } from "../../schemas/generated/lock.ts";
@@ -5,6 +6,9 @@ import { isSameSdk, type LockRequest } from "../../schemas/lock.ts";
 import { withoutSecrets } from "../../schemas/mirrors.ts";
 import type { DownloadStore } from "./downloads/store.ts";
 import { resolveSdk } from "./sdk/resolve.ts";
+
+/** Each holds a lease, and finding a free one takes longer the more there are. */
+const PINS_AT_ONCE = 4;
 
 async function pinAll(
   { downloads, apks = [], previous }: LockRequest,
@@ -29,7 +33,7 @@ async function pinAll(
     const [path = ""] = await store.fetchAll([pinned]);
     return { ...pinned, apk: needsOf(inspectApk(path, withoutSecrets(url))) };
   };
-  return Promise.all(urls.map(pin));
+  return pLimit(PINS_AT_ONCE).map(urls, pin);
 }
 
 async function pinSdk({ sdk: request, previous, mirrors }: LockRequest): Promise<Lock["sdk"]> {

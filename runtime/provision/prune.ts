@@ -66,7 +66,8 @@ export async function pruneHome(
   { images, all, dryRun }: PruneOptions,
 ): Promise<Pruned> {
   const result: Pruned = { removed: [], inUse: [], bytes: 0 };
-  const named = await Promise.all(images.map((reference) => namedOutput(home, reference)));
+  const named: string[] = [];
+  for (const reference of images) named.push(await namedOutput(home, reference));
   const forced = all === true || named.length > 0;
   const discard = async (path: string, action: () => Promise<void>): Promise<void> => {
     result.bytes += await diskBytes(join(home, path), { unsharedOnly: true });
@@ -74,7 +75,10 @@ export async function pruneHome(
     if (!dryRun) await action();
   };
 
+  // What is claimed stays anyway, so its lock need not be taken.
+  const kept = new Set(forced ? [] : (await readClaims(home)).map(({ output }) => output));
   for (const output of named.length > 0 ? new Set(named) : await outputsOf(home)) {
+    if (kept.has(output)) continue;
     const lock = await tryLock(lockFileOf(home, output));
     try {
       const claims = await readClaims(home, output);

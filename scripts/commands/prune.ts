@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { findContainerImage, listContainerImages } from "../../runtime/container/images.ts";
 import { pruneDocker, pruneNamed } from "../../runtime/container/prune.ts";
 import { forgetDeadDevices } from "../../runtime/devices/registry.ts";
@@ -7,12 +8,12 @@ import { codeOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
-import { findVmImage } from "../build/vm/inventory.ts";
+import { isVmImage, listVmImages } from "../build/vm/inventory.ts";
 import { pruneVms } from "../build/vm/prune.ts";
 import type { Outcome } from "../cli/outcome.ts";
 
 async function pruneImages(home: string, { images, dryRun }: PruneOptions): Promise<Pruned[]> {
-  const found = await Promise.all(images.map((reference) => findImage(home, reference)));
+  const found = await pLimit(1).map(images, (reference) => findImage(home, reference));
   const isInDocker = (index: number): boolean => found[index]?.manifest.target === "docker";
   const bundles = images.filter((_, index) => !isInDocker(index));
   const tags = new Set(found.filter((_, index) => isInDocker(index)).map(({ folder }) => folder));
@@ -43,7 +44,8 @@ async function pruneAll(home: string, options: PruneOptions): Promise<Pruned[]> 
 
 /** Each name is looked for among the VM images first. */
 async function pruneEach(options: PruneOptions, backends?: string[]): Promise<Pruned[]> {
-  const ofVms = await Promise.all(options.images.map((image) => findVmImage(image, backends)));
+  const records = await listVmImages(backends);
+  const ofVms = options.images.map((image) => records.find(isVmImage(image)));
   const references = ofVms.flatMap((record) => record?.reference ?? []);
   const images = options.images.filter((_, index) => !ofVms[index]);
   return [

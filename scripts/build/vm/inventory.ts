@@ -89,9 +89,13 @@ export async function listVmImages(named?: string[]): Promise<ImageRecord[]> {
 }
 
 /** By its id or its reference. */
+export function isVmImage(wanted: string): (record: ImageRecord) => boolean {
+  return ({ id, reference }) => [id, reference].includes(wanted);
+}
+
 export async function findVmImage(
   wanted: string,
   named?: string[],
 ): Promise<ImageRecord | undefined> {
-  return (await listVmImages(named)).find(({ id, reference }) => [id, reference].includes(wanted));
+  return (await listVmImages(named)).find(isVmImage(wanted));
 }
