@@ -4,11 +4,10 @@ import { $, fs, glob, path } from "zx";
 import { recordContents } from "../../runtime/provision/store/contents.ts";
 import { MIB } from "../../schemas/sizes.ts";
 import { droidkiln, type Built } from "./command-line.ts";
-import { diskLikeSample, writeRepeated } from "./filler.ts";
+import { diskLikeSample, ISO_BYTES, writeRepeated } from "./filler.ts";
 import type { Row } from "./row.ts";
 
-/** Android-x86's ISO, which is compressed already, and a guess at /data after a first boot. */
-const ISO_BYTES = 965_738_496;
+/** A guess at /data after a first boot. */
 const DATA_BYTES = 600 * MIB;
 
 const exportAndImport: Row = async function* ({ scratch, scale, spec }) {

@@ -2,6 +2,9 @@ import { randomBytes } from "node:crypto";
 import { fs } from "zx";
 import { MIB } from "../../schemas/sizes.ts";
 
+/** Android-x86 9's, which is compressed already. */
+export const ISO_BYTES = 965_738_496;
+
 /** Seven parts machine code, two already compressed and one empty. It packs to about 45%. */
 export async function diskLikeSample(): Promise<Buffer> {
   const program = await fs.readFile(process.execPath);

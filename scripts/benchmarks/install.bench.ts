@@ -1,52 +1,34 @@
-// Installing the SDK, against curl, sha1sum and unzip in turn.
-import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+// Installing the SDK, against curl, sha1sum and unzip in turn, and against Debian's sdkmanager.
 import type { AddressInfo } from "node:net";
-import { pipeline } from "node:stream/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
-import { $, fs, path } from "zx";
+import { $, fs, glob, path } from "zx";
 import type { SdkPackage } from "../../schemas/generated/sdk.ts";
-import { MIB } from "../../schemas/sizes.ts";
-import { archives, generateArchives } from "./install/archives.ts";
-import type { Row } from "./row.ts";
+import { diskLikeSample } from "./filler.ts";
+import { generateArchives, requireUnpacked, type Archive } from "./install/archives.ts";
+import { startMirror } from "./mirror.ts";
+import { debianSdkmanager } from "./install/sdkmanager.ts";
+import type { Row, Rules } from "./row.ts";
 
-/** The limit is for all connections together, as on a real link. Idle time earns 20 ms at most. */
-async function startMirror(folder: string, bytesPerSecond: number): Promise<Server> {
-  let linkFreeAt = 0;
-  async function* paced(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    for await (const chunk of chunks) {
-      const now = performance.now();
-      linkFreeAt = Math.max(linkFreeAt, now - 20) + (chunk.length / bytesPerSecond) * 1000;
-      if (linkFreeAt > now) await sleep(linkFreeAt - now);
-      yield chunk;
-    }
-  }
-  const server = createServer((request, response) => {
-    const file = path.join(folder, path.basename(request.url ?? ""));
-    const chunks = fs.createReadStream(file, { highWaterMark: MIB });
-    pipeline(chunks, paced, response).catch(() => response.destroy());
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return server;
-}
+export const rules: Rules = { turns: 1, worstCounts: true };
 
-async function lockedPackage(folder: string, name: string, server: Server): Promise<SdkPackage> {
-  const file = path.join(folder, `${name}.zip`);
+function lockedPackage({ name, size, sha1 }: Archive, port: number): SdkPackage {
   return {
     path: name,
     revision: "1",
     displayName: name,
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${name}.zip`,
-    size: (await fs.stat(file)).size,
-    sha1: (await $`sha1sum ${file}`).stdout.slice(0, 40),
+    url: `http://127.0.0.1:${port}/${name}.zip`,
+    size,
+    sha1,
     license: "none",
     details: { type: "generic" },
   };
 }
 
 const install: Row = async function* ({ scratch, scale }) {
-  const checksums = await generateArchives(scratch, scale);
+  const cwd = path.join(scratch, "work");
+  const sdkmanager = await debianSdkmanager(cwd);
+  const sample = await diskLikeSample();
+  const archives = generateArchives(scratch, sample, scale);
   const program = path.join(scratch, "ours.mjs");
   await build({
     entryPoints: [path.join(import.meta.dirname, "install/ours.ts")],
@@ -58,14 +40,14 @@ const install: Row = async function* ({ scratch, scale }) {
       js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',
     },
   });
-  const cwd = path.join(scratch, "work");
 
   for (const [name, speed] of [
     ["install, 100 MB/s", 100e6],
     ["install, unthrottled", Infinity],
   ] as const) {
     const server = await startMirror(scratch, speed);
-    const packages = await Promise.all(archives.map((a) => lockedPackage(scratch, a.name, server)));
+    const { port } = server.address() as AddressInfo;
+    const packages = archives.map((archive) => lockedPackage(archive, port));
     await fs.writeJson(path.join(scratch, "lock.json"), { packages, licenses: [] });
     let peakBytes = 0;
     try {
@@ -87,7 +69,9 @@ const install: Row = async function* ({ scratch, scale }) {
             await $({ cwd })`unzip -q ${file}`;
           }
         },
-        check: () => $({ cwd, input: checksums })`sha1sum --check --quiet`,
+        rivals: { sdkmanager: () => sdkmanager(packages.map(({ url }) => url)) },
+        check: async () =>
+          requireUnpacked(await glob("**", { cwd, absolute: true }), archives, sample),
         notes: () => ({
           archiveMegabytes: Math.round(packages.reduce((sum, { size }) => sum + size, 0) / 1e6),
           peakMegabytes: Math.round(peakBytes / 1e6),

@@ -2,7 +2,9 @@
 import { $, fs, path } from "zx";
 import { packagePath } from "../../schemas/package-root.ts";
 import { droidkiln } from "./command-line.ts";
-import type { Row } from "./row.ts";
+import type { Row, Rules } from "./row.ts";
+
+export const rules: Rules = { turns: 9 };
 
 const noop: Row = async function* ({ scratch, spec }) {
   const home = path.join(scratch, "home");
@@ -28,7 +30,7 @@ const noop: Row = async function* ({ scratch, spec }) {
   await fs.outputFile(path.join(scratch, "empty/program.mjs"), 'import "@pulumi/pulumi";\n');
   const baseline = await project("empty", "program.mjs");
   yield {
-    name: "noop, pulumi up",
+    name: "noop",
     ours: await project("image", packagePath("dist/program.js")),
     baseline,
   };

@@ -1,25 +1,73 @@
 // A build after one changed setting, against the same build from nothing.
-import { fs, path } from "zx";
+import { randomBytes } from "node:crypto";
+import type { AddressInfo } from "node:net";
+import { $, fs, path } from "zx";
+import { openDownloadStore } from "../../runtime/provision/download-store.ts";
+import { sha256OfFile } from "../../schemas/hash.ts";
+import { mirrorsFromEnvironment } from "../../schemas/mirrors.ts";
+import { MIB } from "../../schemas/sizes.ts";
+import { loadSpec } from "../../schemas/spec/load.ts";
 import { droidkiln } from "./command-line.ts";
-import type { Row } from "./row.ts";
+import { ISO_BYTES, writeRepeated } from "./filler.ts";
+import { startMirror } from "./mirror.ts";
+import type { Row, Rules } from "./row.ts";
 
-const rebuild: Row = async function* ({ scratch, spec }) {
-  const [changing, warm, cold] = [
-    path.join(scratch, "spec.json"),
-    path.join(scratch, "warm"),
-    path.join(scratch, "cold"),
-  ];
-  await droidkiln(warm, "build", spec);
+// A rebuild needs an earlier build, and each build from nothing is one.
+export const rules: Rules = { turns: 1, baselineFirst: true };
+
+/** Writes the spec's ISO to `file`, and fills it up to `bytes` with what no reader looks at. */
+async function writeIso(spec: string, file: string, bytes: number): Promise<void> {
+  const { origin } = loadSpec(spec);
+  if (!("iso" in origin)) throw new Error("This row needs a spec whose system is an ISO.");
+  const store = openDownloadStore(`${file}.home`, mirrorsFromEnvironment());
+  const [iso = ""] = "path" in origin.iso ? [origin.iso.path] : await store.fetchAll([origin.iso]);
+  await writeRepeated(file, randomBytes(64 * MIB), bytes);
+  await $`dd if=${iso} of=${file} bs=4M conv=notrunc status=none`;
+}
+
+const rebuild: Row = async function* ({ scratch, scale, spec }) {
+  const inScratch = (name: string): string => path.join(scratch, name);
+  const [iso, changing] = [inScratch("system.iso"), inScratch("spec.json")];
+  await writeIso(spec, iso, Math.round(ISO_BYTES * scale));
+  const server = await startMirror(scratch, Infinity);
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/system.iso`;
+  const system = { iso: url, sha256: sha256OfFile(iso) };
   let turn = 0;
-  yield {
-    name: "rebuild",
-    async reset() {
-      await fs.remove(cold);
-      await fs.writeJson(changing, { extends: spec, settings: { global: { turn: ++turn } } });
-    },
-    ours: () => droidkiln(warm, "build", changing),
-    baseline: () => droidkiln(cold, "build", changing),
-  };
+  const change = (): Promise<void> =>
+    fs.writeJson(changing, { extends: spec, system, settings: { global: { turn: ++turn } } });
+
+  const home = inScratch("home");
+  const stages = { ours: [] as string[], baseline: [] as string[] };
+  try {
+    await change();
+    await droidkiln(home, "lock", changing);
+    yield {
+      name: "rebuild",
+      unit: "s",
+      async weigh(side) {
+        await change();
+        if (side === "baseline") await fs.remove(home);
+        await $`sync --file-system ${scratch}`;
+        const start = performance.now();
+        const built = await droidkiln<{ stages: { stage: string; reason?: string }[] }>(
+          home,
+          "build",
+          changing,
+        );
+        const seconds = (performance.now() - start) / 1000;
+        stages[side] = built.stages.filter(({ reason }) => reason).map(({ stage }) => stage);
+        if (!stages[side].includes("verification")) throw new Error("The build verified nothing.");
+        return seconds;
+      },
+      notes: () => ({
+        isoMegabytes: Math.round(fs.statSync(iso).size / 1e6),
+        oursStages: stages.ours.length,
+        baselineStages: stages.baseline.length,
+      }),
+    };
+  } finally {
+    server.close();
+  }
 };
 
 export default rebuild;

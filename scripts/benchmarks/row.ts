@@ -3,6 +3,8 @@ export interface Contest {
   name: string;
   ours(): Promise<unknown>;
   baseline(): Promise<unknown>;
+  /** Further baselines by name. Each gets a line of its own, against the same runs of ours. */
+  rivals?: Record<string, () => Promise<unknown>>;
   /** Runs before each timed run. */
   reset?(): Promise<unknown>;
   /** Runs after each, and throws if the job was not done. */
@@ -31,3 +33,13 @@ export interface RowOptions {
 
 /** The default export of a NAME.bench.ts. */
 export type Row = (options: RowOptions) => AsyncIterable<Contest | Weighing>;
+
+/** What a NAME.bench.ts may export as `rules`. */
+export interface Rules {
+  /** In place of three, for a row whose turns are long. */
+  turns?: number;
+  /** For a row whose baseline leaves what ours starts from. */
+  baselineFirst?: boolean;
+  /** Adds a last line under the row's name, which repeats the line with the lowest ratio. */
+  worstCounts?: boolean;
+}

@@ -1,29 +1,81 @@
-import { deflateRawSync } from "node:zlib";
-import { $, fs, path } from "zx";
-import { diskLikeSample, writeRepeated } from "../filler.ts";
+import { createHash } from "node:crypto";
+import { closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { constants, crc32, deflateRawSync } from "node:zlib";
+import { Zip, type ZipInputFile } from "fflate";
 
 /** The archives of Android 15 with Google APIs: their real sizes, in made-up files. */
-export const archives = [
+const SHAPES = [
   { name: "system-image", size: 1_738_815_903, largeFiles: 1, smallFiles: 20 },
   { name: "emulator", size: 334_378_080, largeFiles: 20, smallFiles: 400 },
   { name: "platform-tools", size: 9_054_187, largeFiles: 5, smallFiles: 10 },
 ];
+const SMALL_FILE_BYTES = 16_384;
+/** fflate writes no Zip64. */
+const LARGEST_FILE_BYTES = 2 ** 32 - 2;
 
-/** Writes NAME.zip for each archive, and returns the unpacked files' checksums for `sha1sum -c`. */
-export async function generateArchives(folder: string, scale: number): Promise<string> {
-  const content = await diskLikeSample();
-  const expansion = content.length / deflateRawSync(content).length;
-  const inFolder = $({ cwd: folder });
-  let checksums = "";
-  for (const { name, size, largeFiles, smallFiles } of archives) {
-    await fs.mkdirp(path.join(folder, name));
-    for (let index = 0; index < largeFiles + smallFiles; index++) {
-      const bytes =
-        index < largeFiles ? Math.floor((size * scale * expansion) / largeFiles) : 16_384;
-      await writeRepeated(path.join(folder, name, `file-${index}`), content, bytes);
+export interface Archive {
+  name: string;
+  size: number;
+  sha1: string;
+  /** Sizes by name. Each file repeats the sample. */
+  files: Record<string, number>;
+}
+
+/**
+ * Writes NAME.zip for each archive. A flushed deflate stream can be followed by another, so the
+ * sample is compressed once and repeated, which costs a reader what a whole compression would.
+ */
+export function generateArchives(folder: string, sample: Buffer, scale: number): Archive[] {
+  const packed = deflateRawSync(sample, { finishFlush: constants.Z_SYNC_FLUSH });
+  const ends = new Map<number, Buffer<ArrayBuffer>>();
+
+  function addFile(zip: Zip, filename: string, size: number): void {
+    const file: ZipInputFile = { filename, size, crc: 0, compression: 8 };
+    zip.add(file);
+    for (let left = size; left >= sample.length; left -= sample.length) {
+      file.crc = crc32(sample, file.crc);
+      file.ondata?.(null, packed, false);
     }
-    checksums += (await inFolder`sha1sum ${name}/*`).stdout;
-    await inFolder`zip -qrm ${name}.zip ${name}`;
+    const rest = sample.subarray(0, size % sample.length);
+    const end = ends.get(rest.length) ?? deflateRawSync(rest);
+    ends.set(rest.length, end);
+    file.crc = crc32(rest, file.crc);
+    file.ondata?.(null, end, true);
   }
-  return checksums;
+
+  return SHAPES.map(({ name, size, largeFiles, smallFiles }) => {
+    const path = join(folder, `${name}.zip`);
+    const [out, hash] = [openSync(path, "w"), createHash("sha1")];
+    const zip = new Zip((error, chunk) => {
+      if (error) throw error;
+      writeFileSync(out, chunk);
+      hash.update(chunk);
+    });
+    const unpacked = (size * scale * sample.length) / packed.length;
+    const large = Math.min(Math.floor(unpacked / largeFiles), LARGEST_FILE_BYTES);
+    const files = Object.fromEntries(
+      Array.from({ length: largeFiles + smallFiles }, (_, index) => [
+        `${name}-${index}`,
+        index < largeFiles ? large : SMALL_FILE_BYTES,
+      ]),
+    );
+    for (const [file, bytes] of Object.entries(files)) addFile(zip, `${name}/${file}`, bytes);
+    zip.end();
+    closeSync(out);
+    return { name, size: statSync(path).size, sha1: hash.digest("hex"), files };
+  });
+}
+
+/** Throws unless `paths` has every file of the archives, byte for byte. */
+export function requireUnpacked(paths: string[], archives: Archive[], sample: Buffer): void {
+  const buffer = Buffer.allocUnsafe(sample.length);
+  for (const [name, size] of archives.flatMap(({ files }) => Object.entries(files))) {
+    const path = paths.find((found) => found.endsWith(`/${name}`));
+    if (!path || statSync(path).size !== size) throw new Error(`${name} is missing or cut short.`);
+    const file = openSync(path, "r");
+    for (let count; (count = readSync(file, buffer)) > 0;)
+      if (sample.compare(buffer, 0, count, 0, count) !== 0) throw new Error(`${path} differs.`);
+    closeSync(file);
+  }
 }
