@@ -7,6 +7,7 @@ import type { Inspection, InspectionRequest, SourceLocations } from "../../schem
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 
 export const RUNTIME_BUNDLE = packagePath("dist", "runtime.mjs");
+export const INSPECT_BUNDLE = packagePath("dist", "inspect.mjs");
 export const SERVER_BUNDLE = packagePath("dist", "server.mjs");
 
 /** How `@pulumi/command` reaches a host. Without one, commands run on this machine. */
@@ -93,7 +94,7 @@ export abstract class BuildHost {
       const request: InspectionRequest = { home: this.#home, outputs: [], owners: [] };
       const answer = Promise.resolve().then(() => {
         this.#batch = undefined;
-        return this.look(request, readFileSync(packagePath("dist", "inspect.mjs"), "utf8"));
+        return this.look(request);
       });
       this.#batch = { request, answer };
     }
@@ -102,10 +103,10 @@ export abstract class BuildHost {
     return this.#batch.answer;
   }
 
-  protected async look(request: InspectionRequest, script: string): Promise<Inspection> {
+  protected async look(request: InspectionRequest): Promise<Inspection> {
     const output = await this.runNode(
       ["--input-type=module", "-", JSON.stringify(request)],
-      script,
+      readFileSync(INSPECT_BUNDLE, "utf8"),
     );
     // A login shell may print its own lines first.
     const inspection = JSON.parse(output.trim().split("\n").at(-1) ?? "") as Inspection;

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { isImageOutput, tagOf } from "../../schemas/docker.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import type { Inspection, InspectionRequest } from "../../schemas/stages.ts";
+import { INSPECT_BUNDLE } from "./build-host.ts";
 import { LocalHost } from "./local-host.ts";
 import { runRuntime } from "./run-runtime.ts";
 
@@ -21,7 +23,8 @@ export class DockerHost extends LocalHost {
     return isImageOutput(output) ? tagOf(output) : `volume droidkiln: ${output}`;
   }
 
-  protected override look(request: InspectionRequest, script: string): Promise<Inspection> {
+  protected override look(request: InspectionRequest): Promise<Inspection> {
+    const script = readFileSync(INSPECT_BUNDLE, "utf8");
     const answer = runRuntime("docker-inspect", request.home ?? "", { ...request, script });
     return Promise.resolve(JSON.parse(answer) as Inspection);
   }

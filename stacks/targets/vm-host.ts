@@ -94,8 +94,8 @@ export class VmHost extends BuildHost {
     return (this.#prepared ??= this.#prepare());
   }
 
-  protected override async look(request: InspectionRequest, script: string): Promise<Inspection> {
-    if (await this.#hasNode()) return super.look(request, script);
+  protected override async look(request: InspectionRequest): Promise<Inspection> {
+    if (await this.#hasNode()) return super.look(request);
     return { home: vmPaths.home, arch: "x64", nodeVersion: "", complete: [], claims: [] };
   }
 
