@@ -25,6 +25,7 @@ describe.skipIf(onRealAndroid).each([
   let server: Awaited<ReturnType<typeof startAdbServer>>;
   let runner: ActionRunner;
   let device: Driver;
+  let beforeSetup: unknown[];
 
   beforeAll(async () => {
     running = await bootEmulator(api, tag);
@@ -36,11 +37,22 @@ describe.skipIf(onRealAndroid).each([
     runner = await openAdbDevice(serial);
     device = driverOf(runner);
     await device.run("install", { apks: [apkFile()] });
+    await device.open();
+    const atFirst = { ...(await device.run("observe")), ...(await device.run("status")) };
+    const answered = await running.guest
+      .use("Connecting", 10_000, (adb) => adb.createSocket("tcp:6790"))
+      .then(Boolean, () => false);
+    beforeSetup = [atFirst.tree, answered, (await device.run("setup")).text.includes("Any app")];
   });
   afterAll(async () => {
     await runner?.close();
     await server?.close();
     await running?.kill();
+  });
+
+  it("runs the tree server unasked only where apps can be kept from it", () => {
+    const hasRoot = tag === "google_apis";
+    expect(beforeSetup).toEqual([hasRoot ? "resident" : "dump", hasRoot, !hasRoot]);
   });
 
   screenCases(() => device);

@@ -7,8 +7,10 @@ import { steadyScreen } from "../../android/tuning.ts";
 import type { Handler } from "../context.ts";
 import {
   installTreeServer,
+  mayRun,
   OLDEST_API,
-  readInstaller,
+  readConsent,
+  recordConsent,
   removeTreeServer,
 } from "../tree/installation.ts";
 
@@ -26,11 +28,11 @@ export const notifications: Handler<"notifications"> = async (_args, { session }
 
 export const status: Handler<"status"> = async (_args, { session }) => {
   const { guest, server } = session();
-  const [properties, { density }, { width, height, rotation }, installer] = await Promise.all([
+  const [properties, { density }, { width, height, rotation }, isAllowed] = await Promise.all([
     guest.run(["getprop"]).then(parseProperties),
     readScreen(guest),
     session().geometry(),
-    readInstaller(guest),
+    readConsent(guest).then(mayRun),
   ]);
   const property = (name: string): string => properties.get(name) ?? "";
   return {
@@ -41,7 +43,7 @@ export const status: Handler<"status"> = async (_args, { session }) => {
     screen: { width, height },
     density,
     rotation: rotation * 90,
-    tree: installer && server.failure === undefined ? "resident" : "dump",
+    tree: isAllowed && server.failure === undefined ? "resident" : "dump",
   };
 };
 
@@ -74,7 +76,7 @@ function apksOnThisHost(): string[] {
 
 export const setup: Handler<"setup"> = async ({ remove }, { session }) => {
   const { guest, server } = session();
-  const installer = await readInstaller(guest);
+  const installer = await readConsent(guest);
   if (remove) {
     if (!installer) return { text: "The tree server was not set up here." };
     await server.stop();
@@ -86,8 +88,9 @@ export const setup: Handler<"setup"> = async ({ remove }, { session }) => {
       "The tree server needs Android 8 or newer.",
       "Observing works without it, only more slowly.",
     );
+  if (installer === "dormant") await recordConsent(guest, "setup");
   if (!installer || !(await server.answers())) {
-    await installTreeServer(guest, apksOnThisHost(), installer ?? "setup");
+    await installTreeServer(guest, apksOnThisHost(), installer === "image" ? installer : "setup");
     await server.stop();
   }
   if (!(await server.ready()))

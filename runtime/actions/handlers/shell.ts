@@ -4,7 +4,7 @@ import { formatDuration, MIB } from "../../../schemas/sizes.ts";
 import { Head, startProcess } from "../../android/process.ts";
 import { finishesWithin, withDeadline } from "../../host/deadline.ts";
 import type { Context, Handler } from "../context.ts";
-import { readInstaller } from "../tree/installation.ts";
+import { readConsent } from "../tree/installation.ts";
 
 const MOST_OUTPUT = 4 * MIB;
 /** A command that takes longer runs on beside later actions. */
@@ -17,7 +17,7 @@ async function run(
   { session, signal }: Context,
 ): Promise<Result["shell"]> {
   const { guest, server } = session();
-  if (NEEDS_UI_AUTOMATION.test(command) && (await readInstaller(guest))) await server.stop();
+  if (NEEDS_UI_AUTOMATION.test(command) && (await readConsent(guest))) await server.stop();
   const stop = new AbortController();
   const hangUp = (): void => stop.abort();
   signal.throwIfAborted();

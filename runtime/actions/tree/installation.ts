@@ -18,6 +18,10 @@ export async function installTreeServer(
 ): Promise<void> {
   const { apksAt, installApp, readApp } = await import("../../android/apps.ts");
   for (const apk of apksAt(paths)) await installApp(guest, readApp({ apks: [apk], grant: false }));
+  await recordConsent(guest, installer);
+}
+
+export async function recordConsent(guest: AdbClient, installer: Installer): Promise<void> {
   await guest.run(["sh", "-c", `echo ${installer} >${CONSENT_FILE} && chmod 644 ${CONSENT_FILE}`]);
 }
 
@@ -27,7 +31,14 @@ export async function removeTreeServer(guest: AdbClient): Promise<void> {
     await guest.shell(joinWords(["pm", "uninstall", name]));
 }
 
-export async function readInstaller(guest: AdbClient): Promise<Installer | undefined> {
-  const word = (await guest.shell(`cat ${CONSENT_FILE}`)).stdout.toString().trim();
-  return word === "image" || word === "setup" ? word : undefined;
+/** `dormant`: an image has it, but no root with which to keep it from apps, so it waits for `setup`. */
+export async function readConsent(guest: AdbClient): Promise<Installer | "dormant" | undefined> {
+  const { stdout } = await guest.shell(`cat ${CONSENT_FILE} && getprop ro.debuggable`);
+  const [word, debuggable] = stdout.toString().split(/\s+/);
+  if (word === "image") return debuggable === "1" ? word : "dormant";
+  return word === "setup" ? word : undefined;
+}
+
+export function mayRun(consent: Installer | "dormant" | undefined): consent is Installer {
+  return consent !== undefined && consent !== "dormant";
 }

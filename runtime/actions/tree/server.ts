@@ -4,7 +4,7 @@ import { pollUntil } from "../../host/deadline.ts";
 import { treeUnavailable } from "./errors.ts";
 import { closePorts } from "./firewall.ts";
 import { GuestHttp } from "./guest-http.ts";
-import { readInstaller, type Installer } from "./installation.ts";
+import { mayRun, readConsent, type Installer } from "./installation.ts";
 import { isOrphaned, lastWords, launchServer, otherInstrumentation, stopServer } from "./launch.ts";
 
 const HTTP_PORT = 6790;
@@ -56,8 +56,8 @@ export class TreeServer {
   async ready(): Promise<boolean> {
     if (this.session) return true;
     if (this.#failure && performance.now() - this.#failure.at < RETRY_AFTER_MS) return false;
-    const installer = await readInstaller(this.#guest);
-    if (!installer) return false;
+    const installer = await readConsent(this.#guest);
+    if (!mayRun(installer)) return false;
     const cause = (await this.#attach()) ? undefined : await this.#start(installer);
     this.#failure = cause === undefined ? undefined : { cause, at: performance.now() };
     return cause === undefined;
@@ -122,8 +122,7 @@ export class TreeServer {
         `the tests of ${other} are running`,
         "Android lets one tool read it at a time, so wait for them to end.",
       );
-    const canClosePorts = installer === "image" && (await guest.property("ro.debuggable")) === "1";
-    if (canClosePorts && !(await closePorts(guest, [HTTP_PORT, VIDEO_PORT])))
+    if (installer === "image" && !(await closePorts(guest, [HTTP_PORT, VIDEO_PORT])))
       return "its ports could not be closed to the guest's apps";
     await launchServer(guest);
     let ending: string | undefined;
