@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Size } from "../../../schemas/generated/actions.ts";
 import type { Controller, Frame } from "../../engines/emulator/controller.ts";
+import type { Receiver } from "../../engines/emulator/message-stream.ts";
 import { displayOff } from "../pictures/cameras.ts";
 import { fitWithin } from "../pictures/picture.ts";
 import type { Session } from "../session.ts";
@@ -31,24 +32,23 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(Math.max(ms, 0), undefined, { signal }).catch(() => undefined);
 }
 
+type Source = (signal: AbortSignal, receive: Receiver<Frame>) => Promise<void>;
+
 /** A guest may draw the same picture again. Times only ever rise. */
-function distinct(first: Frame, follow: Feed["follow"]): Feed {
+function distinct(first: Frame, follow: Source): Feed {
   let last = first;
-  let [spare, other] = [Buffer.alloc(0), Buffer.alloc(0)];
   return {
     first,
     follow: (signal, show) =>
       follow(signal, (frame) => {
-        if (frame.width === last.width && frame.data.equals(last.data)) return;
-        const data = spare.length === frame.data.length ? spare : Buffer.alloc(frame.data.length);
-        frame.data.copy(data);
-        [spare, other] = [other, data];
-        show((last = { ...frame, data, timeUs: Math.max(frame.timeUs, last.timeUs + 1) }));
+        if (frame.width === last.width && frame.data.equals(last.data)) return false;
+        show((last = { ...frame, timeUs: Math.max(frame.timeUs, last.timeUs + 1) }));
+        return true;
       }),
   };
 }
 
-function polling(capture: () => Promise<Frame | undefined>, pollMs: number): Feed["follow"] {
+function polling(capture: () => Promise<Frame | undefined>, pollMs: number): Source {
   return async (signal, show) => {
     const isOver = (): boolean => signal.aborted;
     while (!isOver()) {

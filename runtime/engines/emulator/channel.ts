@@ -1,5 +1,5 @@
 import { Client, credentials, Metadata } from "@grpc/grpc-js";
-import { followMessages, LARGEST_MESSAGE, WINDOW_BYTES } from "./message-stream.ts";
+import { followMessages, LARGEST_MESSAGE, WINDOW_BYTES, type Receiver } from "./message-stream.ts";
 import { loadMethods, SERVICE, type Method, type Methods } from "./protocol.ts";
 
 const CALL_TIMEOUT_MS = 20_000;
@@ -68,7 +68,7 @@ export class Channel {
     name: Method,
     request: object,
     signal: AbortSignal,
-    receive: (message: never) => void,
+    receive: Receiver<never>,
   ): Promise<void> {
     const { requestSerialize, responseDeserialize } = this.#methods[name];
     const call = {

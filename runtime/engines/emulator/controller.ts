@@ -1,4 +1,5 @@
 import type { Channel, Endpoint } from "./channel.ts";
+import type { Receiver } from "./message-stream.ts";
 import type { Method } from "./protocol.ts";
 
 const SHUTDOWN = 5;
@@ -79,12 +80,12 @@ export class Controller {
     return frameOf(reply as Image, format === "rgba");
   }
 
-  /** One RGBA frame at once, and then one whenever the guest has drawn. Each overwrites the last. */
-  followPictures(within: Size, signal: AbortSignal, show: (frame: Frame) => void): Promise<void> {
+  /** One RGBA frame at once, and then one whenever the guest has drawn. */
+  followPictures(within: Size, signal: AbortSignal, show: Receiver<Frame>): Promise<void> {
     const request = { format: FORMATS.rgba, ...within };
     return this.#follow("streamScreenshot", request, signal, (image: Image) => {
       const frame = frameOf(image, true);
-      if (frame) show(frame);
+      return frame && show(frame);
     });
   }
 

@@ -19,14 +19,19 @@ function lengthOf(prefix: Buffer): number {
 }
 
 /**
- * Returns a function that takes a stream's chunks. A message is overwritten by the next, because
- * collecting a buffer for each would cost more than all else.
+ * A message is overwritten by the next, because collecting a buffer for each would cost more than
+ * all else. One for which this returns true lasts until another has been kept.
  */
-export function messageReader(receive: (message: Buffer) => void): (chunk: Buffer) => void {
-  let room = Buffer.alloc(0);
+export type Receiver<T> = (message: T) => unknown;
+
+/** Returns a function that takes a stream's chunks. */
+export function messageReader(receive: Receiver<Buffer>): (chunk: Buffer) => void {
+  let [room, kept] = [Buffer.alloc(0), Buffer.alloc(0)];
   const roomFor = (length: number): Buffer =>
     (room = length > room.length ? Buffer.alloc(length) : room).subarray(0, length);
-  return frameReader({ headerBytes: PREFIX_BYTES, lengthOf, roomFor }, receive);
+  return frameReader({ headerBytes: PREFIX_BYTES, lengthOf, roomFor }, (message) => {
+    if (receive(message) === true) [room, kept] = [kept, room];
+  });
 }
 
 /** As gRPC's client reports it: the code is a number. */
@@ -38,7 +43,7 @@ function failure(code: number, message: string): Error {
 export async function followMessages(
   call: { port: number; token?: string; path: string; request: Buffer },
   signal: AbortSignal,
-  receive: (message: Buffer) => void,
+  receive: Receiver<Buffer>,
 ): Promise<void> {
   if (signal.aborted) return;
   const { port, token, path, request } = call;
@@ -62,9 +67,7 @@ export async function followMessages(
       stream.on("response", checkStatus).on("trailers", checkStatus);
       stream.on("error", ({ message }: Error) => lost(message));
       for (const event of ["end", "close"]) stream.on(event, () => lost("The emulator hung up."));
-      const read = messageReader((message) => {
-        if (!signal.aborted) receive(message);
-      });
+      const read = messageReader((message) => !signal.aborted && receive(message));
       stream.on("data", (chunk: Buffer) => {
         try {
           if (!stream.destroyed) read(chunk);

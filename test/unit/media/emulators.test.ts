@@ -173,3 +173,19 @@ it("finds the same messages however a stream is cut", () => {
     }),
   );
 });
+
+it("leaves a kept message whole until another has been kept", () => {
+  fc.assert(
+    fc.property(fc.array(fc.tuple(fc.uint8Array(), fc.boolean())), (turns) => {
+      let [at, kept, expected] = [0, Buffer.alloc(0), new Uint8Array()];
+      const read = messageReader((message) => {
+        expect(new Uint8Array(kept)).toEqual(expected);
+        const [bytes, keeps] = turns[at++];
+        if (keeps) [kept, expected] = [message, bytes];
+        return keeps;
+      });
+      for (const [bytes] of turns) read(Buffer.of(0, 0, 0, 0, bytes.length, ...bytes));
+      expect(at).toBe(turns.length);
+    }),
+  );
+});
