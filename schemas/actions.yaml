@@ -831,7 +831,9 @@ actions:
   reset:
     <<: *restored
     description: Returns to the image. All changes are lost.
-    arguments: { forget: { type: boolean, description: Also deletes the checkpoints. } }
+    arguments:
+      forget: { type: boolean, description: Also deletes the checkpoints. }
+      savable: { type: boolean, description: "Gives an emulator its own disks, for checkpoints." }
   suspend:
     { <<: *restored, effect: input, description: Saves memory and disks and ends the engine. }
   resume: { <<: *restored, effect: input, description: Continues a suspended device. }

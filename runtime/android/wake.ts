@@ -1,33 +1,35 @@
-import { quote } from "shlex";
+import { join, quote } from "shlex";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { pollUntil } from "../host/deadline.ts";
 import type { Guest } from "./guest.ts";
 import { reseedAsRoot, reseedAsShell } from "./reseed.ts";
 
 const CLOCK_TOLERANCE_MS = 1000;
-/** Setting a clock takes time itself, and most of all the first time. */
-const CLOCK_ATTEMPTS = 2;
 const ADB_KEYS = "/data/misc/adb/adb_keys";
 const UNROOT_TIMEOUT_MS = 30_000;
 
-/** How far off the guest's clock is at least. */
-async function clockErrorMs(guest: Guest): Promise<number> {
-  const before = Date.now();
+type SetTime = (now: Date) => string[];
+
+/** Sets the clock and reads it back, in one call. */
+async function trySetClock(
+  guest: Guest,
+  command: SetTime,
+  aheadMs: number,
+): Promise<{ errorMs: number; tookMs: number }> {
+  const start = Date.now();
   // A variable of Android's shell, which saves starting `date`.
-  const shown = Number((await guest.shell("echo $EPOCHREALTIME")).stdout.toString()) * 1000;
-  return Math.max(before - shown, shown - Date.now(), 0);
+  const line = `${join(command(new Date(start + aheadMs)))} > /dev/null; echo $EPOCHREALTIME`;
+  const shown = Number((await guest.shell(line)).stdout.toString()) * 1000;
+  return { errorMs: Math.abs(Date.now() - shown), tookMs: Date.now() - start };
 }
 
-async function setClock(guest: Guest, command: (now: Date) => string[]): Promise<boolean> {
-  let [errorMs, tookMs] = [await clockErrorMs(guest), 0];
-  for (let attempt = 0; attempt < CLOCK_ATTEMPTS && errorMs > CLOCK_TOLERANCE_MS; attempt++) {
-    const start = Date.now();
-    if (!(await guest.succeeds(command(new Date(start + tookMs / 2))))) return false;
-    tookMs = Date.now() - start;
-    errorMs = await clockErrorMs(guest);
-  }
+async function setClock(guest: Guest, command: SetTime): Promise<boolean> {
+  const first = await trySetClock(guest, command, 0);
+  if (first.errorMs <= CLOCK_TOLERANCE_MS) return true;
+  // Setting a clock takes time itself, and most of all the first time.
+  const second = await trySetClock(guest, command, first.tookMs / 2);
   // An overloaded guest cannot be set more closely than it answers.
-  return errorMs <= CLOCK_TOLERANCE_MS + tookMs;
+  return second.errorMs <= CLOCK_TOLERANCE_MS + Math.max(first.tookMs, second.tookMs);
 }
 
 /** Open to the shell user since Android 9. */
@@ -55,29 +57,24 @@ async function unroot(guest: Guest): Promise<void> {
 }
 
 /** Does nothing if the system refuses root. Leaves adbd running as the user that it had. */
-async function asRoot(guest: Guest, work: () => Promise<void>): Promise<void> {
-  if (await isRoot(guest)) return work();
-  if (!(await guest.becomeRoot())) return;
+async function asRoot(guest: Guest, work: () => Promise<unknown>): Promise<void> {
+  const wasRoot = await isRoot(guest);
+  if (!wasRoot && !(await guest.becomeRoot())) return;
   await work();
-  await unroot(guest);
+  if (!wasRoot) await unroot(guest);
 }
 
-/** adbd reads the file at each connection. `asSaved` has the old key, and `guest` the new one. */
-export async function replaceAdbKey(
-  asSaved: Guest,
-  guest: Guest,
-  publicKey: string,
-): Promise<void> {
-  const line = `echo ${quote(publicKey.trim())} > ${ADB_KEYS}`;
-  try {
-    if ((await asSaved.shell(line)).status === 0) return;
-    // Android has written the file anew, as its own.
-    await asSaved.becomeRoot();
-    await asSaved.run(["sh", "-c", line]);
-  } finally {
-    asSaved.disconnect();
-  }
-  await unroot(guest);
+/** Before a save for other copies, each of which gets one connection to replace the key, and so no root. */
+export async function makeAdbKeyReplaceable(guest: Guest): Promise<void> {
+  if (await guest.succeeds(["test", "-w", ADB_KEYS])) return;
+  // Android has written the file anew, as its own.
+  await asRoot(guest, () => guest.run(["chown", "2000", ADB_KEYS]));
+}
+
+/** adbd reads the file at each connection. */
+export async function replaceAdbKey(guest: Guest, publicKey: string): Promise<void> {
+  const { status, stderr } = await guest.shell(`echo ${quote(publicKey.trim())} > ${ADB_KEYS}`);
+  if (status !== 0) throw new Error(`its adb key could not be replaced: ${stderr.trim()}`);
 }
 
 const CAVEATS = {
@@ -96,8 +93,7 @@ export async function catchUp(guest: Guest): Promise<string[]> {
  * adbd, is used only for what the shell user cannot do. Returns what could not be put right.
  */
 export async function wake(guest: Guest, hasRoot: boolean): Promise<string[]> {
-  let random = await reseedAsShell(guest);
-  let clock = await setClock(guest, byAlarmService);
+  let [random, clock] = await Promise.all([reseedAsShell(guest), setClock(guest, byAlarmService)]);
   if (hasRoot && !(random && clock)) {
     await asRoot(guest, async () => {
       random ||= await reseedAsRoot(guest);

@@ -75,6 +75,11 @@ export interface EngineProcess {
 
   /** After a launch with `restore`: settles when the saved guest runs again. */
   restore(): Promise<void>;
+  /**
+   * As `restore`, for a guest that still admits a key of others. Only the one connection that
+   * `connect` opens reaches its adbd, until the returned function is called. It goes with `admitKey`.
+   */
+  restoreForOne?: (connect: () => void) => Promise<() => Promise<void>>;
   /** Writes warm state into the machine's folder. Afterwards the engine is paused or has exited. */
   save(): Promise<void>;
   /** Lets the guest go on after `save`. Missing if saving ends the engine. */

@@ -7,7 +7,7 @@ import { formatDuration } from "../../schemas/sizes.ts";
 import { trustCertificates } from "../android/certificates.ts";
 import { Guest } from "../android/guest.ts";
 import { waitUntilReady } from "../android/readiness.ts";
-import { replaceAdbKey, wake } from "../android/wake.ts";
+import { makeAdbKeyReplaceable, replaceAdbKey, wake } from "../android/wake.ts";
 import { finishesWithin, pollUntil, withDeadline } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
 import type { EngineProcess, LaunchOptions } from "./engine.ts";
@@ -99,27 +99,17 @@ export class RunningMachine {
     const { engine, guest } = this;
     const timeoutMs = Math.min(RESTORE_TIMEOUT_MS[engine.acceleration], bootTimeoutMs);
     const late = (): Error => new Error(`Android did not answer in ${formatDuration(timeoutMs)}`);
-    const connect = async (client: Guest): Promise<void> => {
-      const answers = (): Promise<boolean> => {
-        this.#gone.signal.throwIfAborted();
-        return client.use("Connecting", timeoutMs, () => Promise.resolve(true)).catch(() => false);
-      };
-      if (!(await pollUntil(answers, timeoutMs))) throw late();
+    const answers = (): Promise<boolean> => {
+      this.#gone.signal.throwIfAborted();
+      return guest.use("Connecting", timeoutMs, () => Promise.resolve(true)).catch(() => false);
     };
-    const read = (name: string): Promise<string> => readFile(join(this.folder, name), "utf8");
     const steps = async (): Promise<string[]> => {
-      await engine.restore();
-      if (existsSync(join(this.folder, machineFiles.savedKey))) {
-        const asSaved = new Guest(
-          guest.adbPort,
-          await read(machineFiles.savedKey),
-          guest.patience,
-          RESTORED_HANDSHAKE_MS,
-        );
-        await connect(asSaved);
-        await replaceAdbKey(asSaved, guest, await read(machineFiles.adbPublicKey));
-      }
-      await connect(guest);
+      const { restoreForOne } = engine;
+      const hasOthersKey = existsSync(join(this.folder, machineFiles.savedKey));
+      await (restoreForOne && hasOthersKey
+        ? this.#restoreWithOwnKey(restoreForOne, timeoutMs)
+        : engine.restore());
+      if (!(await pollUntil(answers, timeoutMs))) throw late();
       const caveats = await wake(guest, this.machine.system.root);
       await this.#afterStart();
       return caveats;
@@ -127,8 +117,33 @@ export class RunningMachine {
     return this.whileAlive(withDeadline(steps(), timeoutMs, late));
   }
 
+  async #restoreWithOwnKey(
+    restoreForOne: NonNullable<EngineProcess["restoreForOne"]>,
+    timeoutMs: number,
+  ): Promise<void> {
+    const read = (name: string): Promise<string> => readFile(join(this.folder, name), "utf8");
+    const [savedKey, ownKey] = await Promise.all([
+      read(machineFiles.savedKey),
+      read(machineFiles.adbPublicKey),
+    ]);
+    // It has one try, so its handshake gets all the time there is.
+    const asSaved = new Guest(this.guest.adbPort, savedKey, this.guest.patience, timeoutMs);
+    let replaced: Promise<void> | undefined;
+    try {
+      const admitAll = await restoreForOne(() => {
+        (replaced = replaceAdbKey(asSaved, ownKey)).catch(() => undefined);
+      });
+      await replaced;
+      // While this connection lasts, the kernel gives the port to nobody else.
+      await admitAll();
+    } finally {
+      asSaved.disconnect();
+    }
+  }
+
   /** Writes warm state into the folder. The engine has then exited, or is paused if it can `proceed`. */
-  async save(): Promise<void> {
+  async save({ keepsKey = false } = {}): Promise<void> {
+    if (!keepsKey && this.engine.restoreForOne) await makeAdbKeyReplaceable(this.guest);
     // So that the disks are also good for a cold boot, where the memory does not fit.
     await this.guest.run(["sync"]);
     await this.engine.save();

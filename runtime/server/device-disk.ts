@@ -53,10 +53,17 @@ export async function hasKeptData(options: DiskOptions): Promise<boolean> {
 }
 
 /** Replaces the state's machine with a fresh one. */
-export function makeFreshMachine(options: DiskOptions, start: Start): Promise<void> {
+export function makeFreshMachine(
+  options: DiskOptions,
+  start: Start,
+  savable: boolean,
+): Promise<void> {
   const { state, image, persistent } = options;
   return replaceFolder(join(state, stateFiles.machine), persistent, async (draft) => {
-    await deriveMachine(image.folder, draft, "refer", { start, disposable: !persistent });
+    await deriveMachine(image.folder, draft, "refer", {
+      start,
+      disposable: !persistent && !savable,
+    });
     await renewAdbKey(draft);
     await writeJson(join(state, stateFiles.origin), originOf(options));
   });

@@ -37,6 +37,8 @@ export class DeviceMachine {
   running: RunningMachine | undefined;
   /** Its memory is on the disk, and no engine runs. */
   isSuspended = false;
+  /** A disposable device that gets disks of its own, with which every engine can save. */
+  isSavable = false;
   readonly #options: MachineOptions;
   readonly #folder: string;
   readonly #report: (line: string) => void;
@@ -80,8 +82,13 @@ export class DeviceMachine {
   }
 
   /** Where the image's warm state is of no use, the first reset boots, and saves that for the next ones. */
-  async reset(signal: AbortSignal): Promise<void> {
-    await this.start("image", signal);
+  async reset(savable: boolean, signal: AbortSignal): Promise<void> {
+    this.isSavable = savable;
+    await this.start("image", signal).catch((error: unknown) => {
+      // There may be no room for the copy, and the next start needs none.
+      if (!signal.aborted) this.isSavable = false;
+      throw error;
+    });
     const { running } = this;
     const { cold, image } = this.#options;
     const isWanted =
@@ -95,13 +102,17 @@ export class DeviceMachine {
 
   /** This and the next two return the error of a failure after which the device runs on. */
   async checkpoint(running: RunningMachine, name: string, signal: AbortSignal): Promise<unknown> {
-    const failure = await failureOf(running.save().then(() => this.checkpoints.keep(name)));
+    const failure = await failureOf(
+      running.save({ keepsKey: true }).then(() => this.checkpoints.keep(name)),
+    );
     await this.#goOn(running, signal);
     return failure;
   }
 
   async suspend(running: RunningMachine, signal: AbortSignal): Promise<unknown> {
-    const failure = await failureOf(running.save().then(() => flush(this.#folder)));
+    const failure = await failureOf(
+      running.save({ keepsKey: true }).then(() => flush(this.#folder)),
+    );
     await (failure ? this.#goOn(running, signal) : running.destroy());
     this.isSuspended = !failure;
     return failure;
@@ -124,7 +135,7 @@ export class DeviceMachine {
     if (source !== "image") return this.checkpoints.bringBack(source.checkpoint);
     if (start === "warm" && this.checkpoints.hasBaseline)
       return this.checkpoints.bringBackBaseline();
-    await makeFreshMachine(this.#options, start);
+    await makeFreshMachine(this.#options, start, this.isSavable);
   }
 
   /** After a save, which has paused or ended the engine. */
@@ -147,7 +158,7 @@ export function requireGrowth({ machine }: RunningMachine, diskMib: number): voi
   if (!engineOf(machine).growDisk) {
     throw new DroidkilnError(
       "RESIZE_UNSUPPORTED",
-      "The emulator erases a data disk whose size changes.",
+      "The emulator's data disk cannot grow. Android encrypts it, so the host cannot resize its file system, and the emulator's own resizing erases the data.",
       "Raise `disk` in the spec and build again.",
     );
   }

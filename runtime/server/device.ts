@@ -90,12 +90,15 @@ export class Device extends Supervisor {
     return state === "failed" ? "failed" : "stopped cleanly";
   }
 
-  /** Works in any state. A new engine process starts from the image. `forget` drops the checkpoints. */
-  reset({ forget = false } = {}): Promise<void> {
+  /**
+   * Works in any state. A new engine process starts from the image. `forget` drops the checkpoints.
+   * `savable` gives it disks of its own even if it is disposable, until the next `forget`.
+   */
+  reset({ forget = false, savable = false } = {}): Promise<void> {
     this.#resets++;
     return this.#replace("resetting", async (signal) => {
       if (forget) await this.machine.checkpoints.forgetAll();
-      await this.machine.reset(signal);
+      await this.machine.reset(savable || (this.machine.isSavable && !forget), signal);
     });
   }
 

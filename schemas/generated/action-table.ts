@@ -2315,7 +2315,13 @@ export const actions: Record<ActionName | StreamName, ActionDefinition> = {
     downloads: false,
     arguments: {
       type: "object",
-      properties: { forget: { type: "boolean", description: "Also deletes the checkpoints." } },
+      properties: {
+        forget: { type: "boolean", description: "Also deletes the checkpoints." },
+        savable: {
+          type: "boolean",
+          description: "Gives an emulator its own disks, for checkpoints.",
+        },
+      },
       additionalProperties: false,
     },
     positional: [],

@@ -481,6 +481,8 @@ export interface Arguments {
   reset: {
     /** Also deletes the checkpoints. */
     forget?: boolean;
+    /** Gives an emulator its own disks, for checkpoints. */
+    savable?: boolean;
   };
   suspend: Record<string, never>;
   resume: Record<string, never>;
@@ -969,6 +971,8 @@ export interface Input<Package extends string = string> {
   reset: {
     /** Also deletes the checkpoints. */
     forget?: boolean;
+    /** Gives an emulator its own disks, for checkpoints. */
+    savable?: boolean;
   };
   suspend: Record<string, never>;
   resume: Record<string, never>;

@@ -100,15 +100,18 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     expect(fingerprint(image)).toBe(before);
   });
 
-  it("gives a persistent device a copy, which can be saved and rolled back", async () => {
+  it("gives a disposable device a copy on request, which can be saved and rolled back", async () => {
     const before = fingerprint(image);
-    const { device, shell } = await readyDevice(image, { persistent: true });
+    const { device, shell } = await readyDevice(image);
+    await device.reset({ savable: true });
     await shell(`echo one > ${NOTE}; setprop debug.note one`);
     await device.checkpoint("one");
     await shell(`echo two > ${NOTE}; setprop debug.note two; sync`);
     await device.rollback("one");
     expect(await shell(`cat ${NOTE}; getprop debug.note`)).toBe("one\none");
     await expect(device.resize(99_000)).rejects.toMatchObject({ code: "RESIZE_UNSUPPORTED" });
+    await device.reset({ forget: true });
+    await expect(device.suspend()).rejects.toMatchObject({ code: "SAVE_UNSUPPORTED" });
     expect(fingerprint(image)).toBe(before);
   });
 

@@ -2,7 +2,13 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { connectAdb } from "../../runtime/android/adb-connection.ts";
 import { reseedAsRoot } from "../../runtime/android/reseed.ts";
+import { makeAdbKeyReplaceable } from "../../runtime/android/wake.ts";
+import { deriveMachine } from "../../runtime/engines/machine-folder.ts";
+import { renewAdbKey } from "../../runtime/engines/own-key.ts";
+import { RunningMachine } from "../../runtime/engines/running-machine.ts";
+import { readWarmRecord } from "../../runtime/engines/warm-state.ts";
 import {
   bootTimeout,
   droidkiln,
@@ -97,6 +103,56 @@ describe("on QEMU", () => {
     expect(await dataKib()).toBeGreaterThan(1.9 * before);
   });
 
+  it("lets nobody in with the image's key, however early they come", async () => {
+    const imageKey = readFileSync(join(image, "adbkey"), "utf8");
+    const tries = (port: number) =>
+      connectAdb(port, imageKey, 60_000).then(
+        () => "admitted",
+        ({ code }) => code,
+      );
+    const launch = async () => {
+      const folder = join(scratchFolder(), "machine");
+      await deriveMachine(image, folder, "refer", { start: "warm", disposable: true });
+      await renewAdbKey(folder);
+      const { fit } = await readWarmRecord(folder);
+      const running = await RunningMachine.launch(folder, { restore: fit, report() {} });
+      onTestFinished(() => running.destroy());
+      return running;
+    };
+
+    // One who is there first keeps the guest from running at all.
+    const first = await launch();
+    const early = tries(first.guest.adbPort);
+    await expect(first.restore()).rejects.toThrow("something else came to its adb port");
+    await first.destroy();
+    expect(await early).toBe("ADB_OFFLINE");
+
+    // From the moment that it runs, the port is shut, and then the key is another.
+    const second = await launch();
+    const [outcomes, { restoreForOne }] = [new Set<string>(), second.engine];
+    second.engine.restoreForOne = async (connect) => {
+      const admitAll = await restoreForOne(connect);
+      outcomes.add(await tries(second.guest.adbPort));
+      return admitAll;
+    };
+    await second.restore();
+    outcomes.add(await tries(second.guest.adbPort));
+    expect([...outcomes]).toEqual(["ADB_ABSENT", "ADB_UNAUTHORIZED"]);
+  });
+
+  it("makes an adb key that Android has taken over replaceable, before a save for others", async () => {
+    const { device } = await readyDevice(image);
+    const keys = "/data/misc/adb/adb_keys";
+    const { guest } = device;
+    await guest.becomeRoot();
+    await guest.run(["chown", "1000", keys]);
+    await guest.use("unroot", 30_000, (adb) => adb.createSocketAndWait("unroot:")).catch(String);
+    await expect.poll(() => guest.run(["id", "-u"]), patiently).toBe("2000");
+    expect(await guest.succeeds(["test", "-w", keys])).toBe(false);
+    await makeAdbKeyReplaceable(guest);
+    expect(await guest.run(["sh", "-c", `test -w ${keys} && id -u`])).toBe("2000");
+  });
+
   // The stand-in's kernel is new enough to say so.
   it.skipIf(onRealAndroid)("makes the kernel reseed, by the engine and by root", async () => {
     const { device } = await readyDevice(image);
@@ -127,6 +183,24 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
       coldReason: "its restore failed: Android did not answer in 20 s",
     });
   });
+
+  it.each([{ persistent: true }, { savable: true }])(
+    "suspends and rolls back if %j",
+    async (how) => {
+      const { device, shell, engine } = await readyDevice(image, { persistent: how.persistent });
+      await device.reset({ savable: how.savable });
+      await shell(`echo one > ${NOTE}; setprop debug.note one`);
+      await device.checkpoint("one");
+      await device.reset();
+      await shell(`echo two > ${NOTE}; setprop debug.note two`);
+      await device.suspend();
+      expect(engine().running).toBe(false);
+      await device.resume();
+      expect(await shell(`cat ${NOTE}; getprop debug.note`)).toBe("two\ntwo");
+      await device.rollback("one");
+      expect(await shell(`cat ${NOTE}; getprop debug.note`)).toBe("one\none");
+    },
+  );
 
   it("replaces a stalled device", async () => {
     const { device, engine, state } = await readyDevice(image, { heal: true });

@@ -8,7 +8,7 @@ export interface Lifecycle {
   readonly facts: Facts;
   checkpoint(name: string): Promise<void>;
   rollback(name: string): Promise<void>;
-  reset(options: { forget?: boolean }): Promise<void>;
+  reset(options: { forget?: boolean; savable?: boolean }): Promise<void>;
   suspend(): Promise<void>;
   resume(): Promise<void>;
   resize(diskMib: number): Promise<void>;
@@ -46,7 +46,7 @@ export function stateHandlers(device: Lifecycle): Handlers {
   return {
     checkpoint: ({ name }) => timed(`Saved checkpoint "${name}"`, device.checkpoint(name)),
     rollback: ({ name }) => timed(`Returned to checkpoint "${name}"`, device.rollback(name), true),
-    reset: ({ forget }) => timed("Returned to the image", device.reset({ forget }), true),
+    reset: (options) => timed("Returned to the image", device.reset(options), true),
     suspend: () => timed("Suspended", device.suspend()),
     resume: () => timed("Resumed", device.resume(), true),
     async resize({ size }) {

@@ -57,8 +57,8 @@ export class EmulatorProcess implements EngineProcess {
     this.fit = started.fit;
     if (started.saves) return;
     this.saveObstacle = saveUnsupported(
-      "This emulator shares its image's disks, so it can save nothing.",
-      "Start the device with --persistent, which gives it a copy. `reset` works without.",
+      "This emulator shares its image's disks, so it runs with -read-only, in which it saves nothing.",
+      "`reset --savable` starts it afresh on a copy, which can be saved. A device that is started with --persistent has one.",
     );
   }
 

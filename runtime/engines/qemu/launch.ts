@@ -28,7 +28,7 @@ import {
 } from "./command-line.ts";
 import { addDataLayer, dataLayers, qemuFiles } from "./disks.ts";
 import { describeHost } from "./host.ts";
-import { freezeDisk, loadState, saveState } from "./migration.ts";
+import { freezeDisk, loadState, loadStateForOne, saveState } from "./migration.ts";
 import { Qmp } from "./qmp.ts";
 
 const SPACE_FOR_A_BOOT = 1024 * MIB;
@@ -150,6 +150,8 @@ export async function launchQemu(
     child.process.kill("SIGKILL");
     throw error;
   });
+  // A restored guest had it when it was saved. A later boot in this process is checked again.
+  let hasDataDisk = restore !== undefined;
   return {
     child,
     description,
@@ -157,6 +159,7 @@ export async function launchQemu(
     acceleration: host.kvm ? "kvm" : "tcg",
     fit,
     restore: () => loadState(qmp, mapping === "private"),
+    restoreForOne: (connect) => loadStateForOne(qmp, mapping === "private", adbPort, connect),
     async save() {
       if (options.savesFor === "the next stage")
         await freezeDisk(qmp, await addDataLayer(folder, machine.diskMib));
@@ -174,7 +177,8 @@ export async function launchQemu(
       return [panic, lastLinesOf(serial), child.lastLines()].filter(Boolean).join("\n");
     },
     async afterBoot(guest) {
-      await requireDataDisk(guest);
+      if (!hasDataDisk) await requireDataDisk(guest);
+      hasDataDisk = false;
       qmp.onReset = undefined;
     },
     async screenshot(filename) {

@@ -9,6 +9,7 @@ import { qemuFiles } from "./disks.ts";
 import type { Qmp } from "./qmp.ts";
 
 const { stream } = qemuFiles;
+const CONNECT_TIMEOUT_MS = 30_000;
 const LAST_BYTES_TIMEOUT_MS = 60_000;
 
 interface MigrationInfo {
@@ -28,11 +29,43 @@ async function agree(qmp: Qmp, hasRamFile: boolean): Promise<void> {
 
 /** Loads the saved state into a QEMU that was started with `-incoming defer`, and lets it run. */
 export async function loadState(qmp: Qmp, hasRamFile: boolean): Promise<void> {
+  await loadPaused(qmp, hasRamFile);
+  await qmp.execute("cont");
+}
+
+/** See `restoreForOne`. The guest is paused while the port is open, so nobody gets in unseen. */
+export async function loadStateForOne(
+  qmp: Qmp,
+  hasRamFile: boolean,
+  adbPort: number,
+  connect: () => void,
+): Promise<() => Promise<void>> {
+  const monitor = async (line: string): Promise<string> =>
+    String(await qmp.execute("human-monitor-command", { "command-line": line }));
+  const callers = async (): Promise<number> =>
+    (await monitor("info usernet")).match(/TCP\[(?!HOST_FORWARD).*\s5555\s+\d+\s+\d+\s*$/gm)
+      ?.length ?? 0;
+  const forward = `net tcp:127.0.0.1:${adbPort}`;
+  await loadPaused(qmp, hasRamFile);
+  connect();
+  await pollUntil(async () => (await callers()) > 0, CONNECT_TIMEOUT_MS);
+  const removal = await monitor(`hostfwd_remove ${forward}`);
+  if (!removal.includes("removed")) throw new Error(removal.trim());
+  // If the one is not ours, ours has been reset with the port, and the restore fails by that.
+  if ((await callers()) !== 1)
+    throw new Error("something else came to its adb port before it had a key of its own");
+  await qmp.execute("cont");
+  return async () => {
+    const refusal = await monitor(`hostfwd_add ${forward}-:5555`);
+    if (refusal) throw new Error(refusal.trim());
+  };
+}
+
+async function loadPaused(qmp: Qmp, hasRamFile: boolean): Promise<void> {
   await agree(qmp, hasRamFile);
   // QEMU has `file:` only since 8.2.
   if (!(await qmp.migrate("migrate-incoming", `exec:cat ${stream}`)))
     throw new Error("QEMU refused the saved state");
-  await qmp.execute("cont");
 }
 
 /** Pauses the guest, and sends its later writes to `filename`, an empty layer. */

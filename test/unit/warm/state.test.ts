@@ -64,14 +64,15 @@ describe("waking a guest without root", () => {
   ) {
     const [commands, clock] = [[] as string[], { offset: -3600_000 }];
     const guest = {
-      shell: async (line: string) => ({
-        stdout: line.includes("EPOCH") ? `${(Date.now() + clock.offset) / 1000}\n` : facts,
-      }),
+      async shell(line: string) {
+        if (!line.includes("EPOCH")) return { stdout: facts };
+        if (setsTime) clock.offset = Number(/set-time (\d+)/.exec(line)[1]) - Date.now();
+        return { stdout: `${(Date.now() + clock.offset) / 1000}\n` };
+      },
       run: async () => release,
       async succeeds([program]: string[]) {
         commands.push(program);
-        if (program === "cmd" && setsTime) clock.offset = 0;
-        return program === "grep" ? rdrand : program !== "cmd" || setsTime;
+        return program !== "grep" || rdrand;
       },
     };
     return { caveats: await wake(guest as never, false), commands };
@@ -80,7 +81,7 @@ describe("waking a guest without root", () => {
 
   it("reads from Android 9's kernel, so that it folds RDRAND in", async () => {
     const woken = await wakeWith(`4096\n${unbound}`, "4.19.110-android-x86_64", { rdrand: true });
-    expect(woken).toEqual({ caveats: [], commands: ["grep", "dd", "cmd"] });
+    expect(woken).toEqual({ caveats: [], commands: ["grep", "dd"] });
   });
 
   it.each([
