@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import { request } from "node:https";
 import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
+import { peerDeadline } from "../host/peer-deadline.ts";
 import { headersOf, readAnswer, unreachable, type AgentEndpoint } from "../server/client.ts";
 import {
   LONGEST_WAIT_MS,
@@ -31,25 +32,37 @@ function explain(endpoint: AgentEndpoint, error: unknown): unknown {
   );
 }
 
-/** Returns a response with status 200, and throws the error in any other. */
+/** A device cuts a lost lease's connections, and a kept one may have been closed unnoticed. */
+const wasStale = (sent: ClientRequest, error: unknown): boolean =>
+  sent.reusedSocket && ["ECONNRESET", "EPIPE"].includes(codeOf(error) ?? "");
+
+/**
+ * Returns a response with status 200, and throws the error in any other. The call must be harmless
+ * to repeat. That holds even for `acquire`, whose lost lease expires.
+ */
 export async function send(
   endpoint: AgentEndpoint,
   path: string,
-  { body, signal, timeoutMs = TIMEOUT_MS, inBackground }: CallOptions = {},
+  options: CallOptions = {},
 ): Promise<IncomingMessage> {
+  const { body, signal, timeoutMs = TIMEOUT_MS, inBackground } = options;
   const sent = request(`${endpoint.url}${path}`, {
     ...{ method: body ? "POST" : "GET", headers: headersOf(endpoint), agent: endpoint.agent },
     signal,
   });
   if (inBackground) sent.once("socket", (socket) => socket.unref());
   const late = (): void => void sent.destroy(new Error(`${timeoutMs / 1000} s passed.`));
-  const timer = setTimeout(late, timeoutMs).unref();
-  sent.on("error", () => undefined).once("close", () => clearTimeout(timer));
-  const [response] = (await once(sent.end(body && JSON.stringify(body)), "response").catch(
-    (error: unknown) => {
-      throw explain(endpoint, error);
-    },
-  )) as [IncomingMessage];
+  sent.on("error", () => undefined).once("close", peerDeadline(timeoutMs, late));
+  let response: IncomingMessage;
+  try {
+    [response] = (await once(sent.end(body && JSON.stringify(body)), "response")) as [
+      IncomingMessage,
+    ];
+  } catch (error) {
+    // Each try uses one kept connection up.
+    if (wasStale(sent, error)) return send(endpoint, path, options);
+    throw explain(endpoint, error);
+  }
   if (response.statusCode !== 200) await readAnswer(endpoint, response);
   return response;
 }

@@ -7,6 +7,10 @@ import type { Passage } from "./passage.ts";
 
 /** Often enough that a holder soon hears of a lost device. */
 const LONGEST_PAUSE_MS = 5000;
+const RESTART_MS = 15_000;
+
+const isUnreachable = ({ error }: { error: unknown }): boolean =>
+  codeOf(error) === "DEVICE_UNREACHABLE";
 
 const lost = (cause: string): Error =>
   new DroidkilnError("LEASE_LOST", cause, "Acquire a device again. What was on this one is gone.");
@@ -35,9 +39,12 @@ export class Lease {
     await this.#ask(() => changeLease(this.endpoint, "renew"));
   }
 
-  /** Throws only if the lease is known to be over. */
+  /** Throws only if the lease is known to be over. A server that has died gets time to come back and say so. */
   async check(): Promise<void> {
-    await this.#ask(() => leaseStatus(this.endpoint)).catch(() => undefined);
+    await pRetry(() => this.#ask(() => leaseStatus(this.endpoint)), {
+      ...{ retries: Infinity, minTimeout: 100, maxTimeout: 1000, maxRetryTime: RESTART_MS },
+      shouldRetry: isUnreachable,
+    }).catch(() => undefined);
     this.signal.throwIfAborted();
   }
 
@@ -63,7 +70,7 @@ export class Lease {
     if (isHeld) {
       await pRetry(() => changeLease(this.endpoint, "release"), {
         ...{ retries: 2, minTimeout: 100 },
-        shouldRetry: ({ error }) => codeOf(error) === "DEVICE_UNREACHABLE",
+        shouldRetry: isUnreachable,
       }).catch(() => undefined);
     }
     this.endpoint.agent.destroy();

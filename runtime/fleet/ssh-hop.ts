@@ -77,8 +77,10 @@ export class Hop {
       const { relay, socket } = await (this.#session ??= this.#open());
       const stream = relay.request({ ":method": "CONNECT", ":authority": `device:${port}` });
       stream.on("error", () => undefined);
+      const { bytesRead } = socket;
       const [headers] = (await withDeadline(once(stream, "response"), TIMEOUT_MS, () => {
-        socket.destroy();
+        // A host that is only slow keeps its connection, which carries other leases' calls.
+        (socket.bytesRead === bytesRead ? socket : stream).destroy();
         return late();
       })) as [IncomingHttpStatusHeader];
       if (headers[":status"] === 200) return stream;

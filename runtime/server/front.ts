@@ -1,14 +1,15 @@
 import type { Server } from "node:http";
+import type { Socket } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import type { ErrorReport } from "../../schemas/errors.ts";
 import type { Access } from "./access.ts";
 import type { ActionService } from "./actions/service.ts";
 import { listen } from "./addresses.ts";
+import { Connections } from "./connections.ts";
 import type { Membership } from "./fleet-keys.ts";
 import { Holders } from "./holders.ts";
 import { createDeviceServer } from "./http.ts";
 import { Leases, type LeaseEvent } from "./leases.ts";
-import { limits } from "./limits.ts";
 import type { Log } from "./log.ts";
 import { Metrics } from "./metrics.ts";
 import type { Condition } from "./protocol.ts";
@@ -16,8 +17,8 @@ import type { Route, Tunnel } from "./route.ts";
 import { leaseRoutes } from "./routes/leases.ts";
 import { thumbnailRoute } from "./routes/thumbnail.ts";
 
-/** It takes turns of both sides, and a job may run on a host as busy as the devices'. */
-const HANDSHAKE_MS = 60_000;
+/** Node must have a limit. That of `Connections` comes first. */
+const HANDSHAKE_MS = 3600_000;
 
 export interface FrontOptions {
   device: {
@@ -64,13 +65,17 @@ function leasesOf({ device, actions, stop, log }: FrontOptions, metrics: Metrics
   return leases;
 }
 
-async function serveTls(server: Server, { keys, address, port }: Membership): Promise<void> {
+async function serveTls(
+  server: Server,
+  connections: Connections,
+  { keys, address, port }: Membership,
+): Promise<void> {
   const options = { cert: keys.certificate, key: keys.privateKey, noDelay: true };
   const tls = createTlsServer(
     { ...options, handshakeTimeout: HANDSHAKE_MS, keepAlive: true },
     (socket) => server.emit("connection", socket),
   );
-  tls.maxConnections = limits.connections;
+  tls.on("connection", (socket: Socket) => connections.add(socket));
   // A handshake that runs out of time is only reported, not closed.
   tls.on("tlsClientError", (_error, socket) => socket.destroy());
   await listen(tls, address, port);
@@ -98,7 +103,7 @@ export async function openFront(options: FrontOptions): Promise<Server> {
   access.admit(membership.keys.ownerKey, "owner");
   access.admit(membership.keys.watchKey, "viewer");
   access.admit(membership.keys.leaseKey, "anyone");
-  const holders = new Holders(access, leases);
+  const [holders, connections] = [new Holders(access, leases), new Connections()];
   const server = createDeviceServer(
     access,
     [
@@ -107,7 +112,8 @@ export async function openFront(options: FrontOptions): Promise<Server> {
       ...leaseRoutes({ access, leases, holders }, () => ({ image, failure })),
     ],
     options.tunnels.map((tunnel) => holders.tunnel(tunnel)),
+    connections,
   );
-  await serveTls(server, membership);
+  await serveTls(server, connections, membership);
   return server;
 }

@@ -8,15 +8,14 @@ import {
 import type { Duplex } from "node:stream";
 import { createWebSocketStream, WebSocketServer } from "ws";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
+import { peerDeadline } from "../host/peer-deadline.ts";
 import type { Access } from "./access.ts";
+import { Connections } from "./connections.ts";
 import { httpStatusOf } from "./errors.ts";
 import { Allowance, limits } from "./limits.ts";
 import { roles, type Role } from "./protocol.ts";
 import { json, type Call, type Reply, type Route, type Tunnel } from "./route.ts";
 import { splice } from "./splice.ts";
-
-/** Longer than any client's, so that the client is the one to close an idle connection. */
-const IDLE_CONNECTION_MS = 120_000;
 
 const commonHeaders = new Map(
   Object.entries({
@@ -24,6 +23,8 @@ const commonHeaders = new Map(
     "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
+    // Far less than we wait, so that even a slow client is the one to close an idle connection.
+    "keep-alive": `timeout=${limits.idleMs / 2000}`,
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
   }),
@@ -56,8 +57,10 @@ export function send(response: ServerResponse, { status = 200, type, body, heade
   response.end(body);
 }
 
-function limitBody(request: IncomingMessage, ms: number): NodeJS.Timeout {
-  return setTimeout(() => request.complete || request.socket.destroy(), ms).unref();
+function limitBody(request: IncomingMessage, ms: number): () => void {
+  const lift = peerDeadline(ms, () => request.complete || request.socket.destroy());
+  request.once("end", lift);
+  return lift;
 }
 
 function refuseUpgrade(socket: Duplex, cause: unknown): void {
@@ -72,13 +75,19 @@ function refuseUpgrade(socket: Duplex, cause: unknown): void {
 }
 
 /** Every request passes the same checks here, so a route has only its own work to do. */
-export function createDeviceServer(access: Access, routes: Route[], tunnels: Tunnel[]): Server {
+export function createDeviceServer(
+  access: Access,
+  routes: Route[],
+  tunnels: Tunnel[],
+  connections = new Connections(),
+): Server {
   const allowance = new Allowance();
   const webSockets = new WebSocketServer({ noServer: true, maxPayload: limits.messageBytes });
 
   function admit<E extends Route | Tunnel>(request: IncomingMessage, endpoints: E[]): [E, Call] {
     access.requireOwnOrigin(request);
     const role = access.roleOf(request);
+    if (role !== "anyone" || access.isAdmitted(request)) connections.markKnown(request.socket);
     const [path = ""] = (request.url ?? "").split("?");
     const endpoint = endpoints.find((candidate) =>
       [path, path.replace(/[^/]+$/, "*")].includes(candidate.path),
@@ -98,14 +107,15 @@ export function createDeviceServer(access: Access, routes: Route[], tunnels: Tun
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const ended = new AbortController();
     response.setHeaders(commonHeaders).once("close", () => ended.abort(callerLeft));
-    let bodyDeadline = limitBody(request, limits.requestMs);
+    response.once("close", connections.use(request.socket));
+    let liftDeadline = limitBody(request, limits.requestMs);
     try {
       const method = request.method === "HEAD" ? "GET" : request.method;
       const candidates = routes.filter((route) => route.method === method);
       const [route, call] = admit(request, candidates);
       if (route.bodyMs) {
-        clearTimeout(bodyDeadline);
-        bodyDeadline = limitBody(request, route.bodyMs);
+        liftDeadline();
+        liftDeadline = limitBody(request, route.bodyMs);
       }
       const reply = await route.handle({ ...call, signal: ended.signal });
       if (typeof reply === "function") await reply(response);
@@ -114,7 +124,7 @@ export function createDeviceServer(access: Access, routes: Route[], tunnels: Tun
       if (response.headersSent) response.destroy();
       else send(response, failure(error));
     } finally {
-      clearTimeout(bodyDeadline);
+      liftDeadline();
       if (!request.complete) limitBody(request, limits.requestMs);
       request.resume();
     }
@@ -122,6 +132,7 @@ export function createDeviceServer(access: Access, routes: Route[], tunnels: Tun
 
   async function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     const [tunnel, call] = admit(request, tunnels);
+    connections.use(request.socket);
     socket.once("close", allowance.takeTunnel(call.role));
     const inner = await tunnel.open(call);
     inner.on("error", () => undefined);
@@ -136,18 +147,15 @@ export function createDeviceServer(access: Access, routes: Route[], tunnels: Tun
 
   const server = createServer(
     {
-      headersTimeout: limits.requestMs,
-      // Each route has its own: see limitBody.
-      requestTimeout: 0,
-      keepAliveTimeout: IDLE_CONNECTION_MS,
-      connectionsCheckingInterval: limits.requestMs / 2,
+      // Node's deadlines hang up on a peer when it is this process that was slow: see peerDeadline.
+      ...{ headersTimeout: 0, requestTimeout: 0, keepAliveTimeout: 0 },
       // Frees the tunnels of a peer that has vanished.
       keepAlive: true,
       keepAliveInitialDelay: 60_000,
     },
     (request, response) => void answer(request, response),
   );
-  server.maxConnections = limits.connections;
+  server.on("connection", (socket) => connections.add(socket));
   return server.on("upgrade", (request, socket, head) => {
     socket.on("error", () => socket.destroy());
     upgrade(request, socket, head).catch((error: unknown) => refuseUpgrade(socket, error));

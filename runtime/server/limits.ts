@@ -6,6 +6,8 @@ export const limits = {
   bodyBytes: 16 * 1024,
   messageBytes: 2 * 1024 * 1024,
   requestMs: 10_000,
+  /** To bring the head of the next request, and before the first, to shake hands. */
+  idleMs: 120_000,
   connections: 1024,
   requestsPerSecond: 100,
   tunnels: 64,

@@ -59,9 +59,25 @@ test("a lease renews itself, and its holder hears when the server has restarted"
   await sleep(2500);
   expect(await before.state()).toBe("held");
   await before.close();
+  // The call finds no server, and the next one explains that.
+  const outcome = device.home().catch((error: unknown) => error);
+  await sleep(50);
   await member("ci-1", before.entry.port);
-  await expect(device.home()).rejects.toMatchObject({ code: "LEASE_LOST" });
+  expect(await outcome).toMatchObject({ code: "LEASE_LOST" });
   expect(device.signal.aborted).toBe(true);
+});
+
+test("a holder whose connections were cut with its lease hears that it is lost", async () => {
+  const own = await member();
+  const fleet = await openFleet(connectionOf([own]));
+  for (const call of ["renew", "home"]) {
+    const device = await fleet.acquire({ autoRenew: false });
+    await Promise.all([device.home(), device.home(), device.home()]);
+    await sleep(10);
+    // In the same turn, so that the client has not seen them close.
+    own.device.emit("failure", { code: "GUEST_STALLED" }, "logs");
+    await expect(device[call]()).rejects.toMatchObject({ code: "LEASE_LOST" });
+  }
 });
 
 test("a connection file that cannot work is refused at once", async () => {

@@ -45,6 +45,7 @@ export async function member(name = "ci-1", port?: number) {
     ...{ device, access, membership },
     routes: [
       { method: "POST", path: "/api/files/*", needs: "owner", handle: write },
+      { method: "POST", path: "/api/actions/*", needs: "owner", handle: () => json({}) },
       { method: "GET", path: "/api/screen", needs: "viewer", handle: () => json({}) },
       ...signInRoutes(access, true),
     ],
