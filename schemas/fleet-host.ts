@@ -28,6 +28,8 @@ export interface HostRequest extends Place {
   /** Where the devices' TLS ports listen. */
   listen: string;
   overcommit: number;
+  /** Of bundles. Default: true. */
+  startAtBoot?: boolean;
   bootTimeoutMs?: number;
 }
 

@@ -8,7 +8,7 @@ import { homeFolder } from "../../schemas/home.ts";
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 
 const [command = "", ...args] = process.argv.slice(2);
-const [first = "", second = "", third = ""] = args;
+const [first = "", second = "", third] = args;
 
 // Pulumi's provider hangs on a very long line, and can garble two streams.
 const report = (line: string): void => console.log(line.slice(0, 500));

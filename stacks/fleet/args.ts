@@ -29,6 +29,8 @@ export interface FleetHostArgs {
   overcommit?: number;
   /** Where sshd looks for the user's keys. Default: ~/.ssh/authorized_keys. */
   authorizedKeysFile?: string;
+  /** Whether bundles come back after the host's reboot, by a systemd unit. Default: true. */
+  startAtBoot?: boolean;
 }
 
 export interface DeviceFleetArgs {

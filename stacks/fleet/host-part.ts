@@ -76,6 +76,7 @@ export class HostPart {
       image: (this.#ssh || engine ? manifest?.id : folder) ?? reference,
       listen: address === undefined ? LOOPBACK : isIPv6(address) ? "::" : "0.0.0.0",
       bootTimeoutMs: this.#plan.bootTimeoutMs,
+      startAtBoot: host.startAtBoot,
     };
     // The rest of a manifest could outgrow a command line.
     const expected = manifest && {

@@ -1,7 +1,16 @@
 import { isIP } from "node:net";
 import { invalidFleet, refuseUnknown, requireWhole, type FleetHostArgs } from "./args.ts";
 
-const KNOWN = ["ssh", "docker", "address", "name", "count", "overcommit", "authorizedKeysFile"];
+const KNOWN = [
+  "ssh",
+  "docker",
+  "address",
+  "name",
+  "count",
+  "overcommit",
+  "authorizedKeysFile",
+  "startAtBoot",
+];
 const LONGEST_LABEL = 30;
 
 /** One host's part of a fleet. */
@@ -24,6 +33,8 @@ function check(host: FleetHostArgs): void {
       `\`overcommit\` cannot be ${String(overcommit)}.`,
       "Give a number such as 1.5.",
     );
+  if (!["undefined", "boolean"].includes(typeof host.startAtBoot))
+    throw invalidFleet("`startAtBoot` is neither true nor false.", "Write it without quotes.");
   if (address !== undefined && !isIP(address) && !/^[\w.-]+$/.test(address))
     throw invalidFleet(
       `"${address}" is not a host's address.`,

@@ -218,7 +218,13 @@ it("is made by the repository's own program, from stack config", async () => {
     { DROIDKILN_HOME: process.env.DROIDKILN_HOME },
     packagePath("dist/program.js"),
   );
-  const config = { spec: baseSpec, bootTimeout, fleetCount: 1, fleetName: "nightly" };
+  const config = {
+    spec: baseSpec,
+    bootTimeout,
+    fleetCount: 1,
+    fleetName: "nightly",
+    fleetHosts: '[{"startAtBoot":false}]',
+  };
   const pairs = Object.entries(config).flatMap(([key, value]) => [
     "--plaintext",
     `droidkiln:${key}=${value}`,

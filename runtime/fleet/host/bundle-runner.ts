@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { codeOf, DroidkilnError, parseReport } from "../../../schemas/errors.ts";
-import { FLEET_BUNDLE, fleetFolder, type ApplyRequest } from "../../../schemas/fleet-host.ts";
+import {
+  FLEET_BUNDLE,
+  fleetFolder,
+  type ApplyRequest,
+  type HostRequest,
+} from "../../../schemas/fleet-host.ts";
 import { footprintOf } from "../../../schemas/footprint.ts";
 import { imageOutput } from "../../../schemas/stages.ts";
 import { requireFreePort } from "../../devices/local-port.ts";
@@ -18,14 +22,15 @@ import {
 import { stopDevice } from "../../devices/stop.ts";
 import { lastLinesOf } from "../../host/child.ts";
 import { pollUntil } from "../../host/deadline.ts";
-import { tryLock, withLock } from "../../host/file-lock.ts";
+import { withLock } from "../../host/file-lock.ts";
 import { remove, writeJson } from "../../host/files.ts";
 import { findImage, listImages, type Image } from "../../provision/images.ts";
 import { DEFAULT_ADDRESS } from "../../server/protocol.ts";
 import { writeToken } from "../../server/token.ts";
+import { installBootUnit, isBootUnitDue, removeBootUnit } from "./boot-unit.ts";
 import { roomHere } from "./capacity.ts";
 import { holdImage, letGoOfImages } from "./claims.ts";
-import type { KeeperRecord } from "./keeper.ts";
+import { isKept, type KeeperRecord } from "./keeper.ts";
 import {
   fleetFiles,
   markedDevices,
@@ -78,15 +83,12 @@ export class BundleRunner implements FleetRunner {
     return (await markedDevices(this.#home, this.#fleet)).map(({ mark }) => mark);
   }
 
-  async isTended(): Promise<boolean> {
-    const file = join(this.#folder, fleetFiles.keeperLock);
-    if (!existsSync(file)) return false;
-    const lock = await tryLock(file);
-    await lock?.release();
-    return !lock;
+  async isTended({ startAtBoot = true }: HostRequest): Promise<boolean> {
+    if (startAtBoot && (await isBootUnitDue(this.#home, this.#fleet))) return false;
+    return isKept(this.#home, this.#fleet);
   }
 
-  async prepare(request: ApplyRequest): Promise<Image> {
+  async prepare(request: ApplyRequest, report: (line: string) => void): Promise<Image> {
     const image = await holdImage(this.#home, request, () => this.findImage(request.image));
     await writeToken(join(this.#folder, fleetFiles.keys), request.keys);
     await writeToken(join(this.#folder, fleetFiles.server), await readFile(request.server, "utf8"));
@@ -96,6 +98,11 @@ export class BundleRunner implements FleetRunner {
       [join(this.#folder, FLEET_BUNDLE), "keep", this.#home, this.#fleet, keeper.token],
       join(this.#folder, fleetFiles.keeperLog),
     );
+    if (request.startAtBoot === false) await removeBootUnit(this.#home, this.#fleet);
+    else {
+      const obstacle = await installBootUnit(this.#home, this.#fleet);
+      if (obstacle) report(`After a reboot the fleet needs \`pulumi up\`: ${obstacle}.`);
+    }
     return image;
   }
 
@@ -125,8 +132,9 @@ export class BundleRunner implements FleetRunner {
   async tidy(inUse?: Image): Promise<void> {
     await letGoOfImages(this.#home, this.#fleet, inUse && imageOutput(inUse.manifest.id));
     if (inUse) return;
+    await removeBootUnit(this.#home, this.#fleet);
     await remove(join(this.#folder, fleetFiles.keeper));
-    await pollUntil(async () => !(await this.isTended()), KEEPER_TIMEOUT_MS);
+    await pollUntil(async () => !(await isKept(this.#home, this.#fleet)), KEEPER_TIMEOUT_MS);
     for (const file of Object.values(fleetFiles)) await remove(join(this.#folder, file));
   }
 

@@ -1,4 +1,5 @@
 // One process for each fleet on a host. A server replaces its own guest, and this replaces servers.
+import { existsSync } from "node:fs";
 import { copyFile, cp, readFile, stat, truncate } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,7 +12,7 @@ import { readDevice, withDeviceLock } from "../../devices/registry.ts";
 import { urlOfDevice } from "../../devices/status.ts";
 import { saveLogs } from "../../devices/stop.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
-import { withLock } from "../../host/file-lock.ts";
+import { tryLock, withLock } from "../../host/file-lock.ts";
 import { remove } from "../../host/files.ts";
 import { fetchHealth } from "../../server/client.ts";
 import { jsonLog, type Log } from "../../server/log.ts";
@@ -121,11 +122,22 @@ class Ward {
   }
 }
 
-/** Runs until the fleet is removed, or a newer keeper takes over. */
-export function keep(home: string, fleet: string, token: string): Promise<void> {
+export async function isKept(home: string, fleet: string): Promise<boolean> {
+  const file = join(fleetFolder(home, fleet), fleetFiles.keeperLock);
+  if (!existsSync(file)) return false;
+  const lock = await tryLock(file);
+  await lock?.release();
+  return !lock;
+}
+
+/** Runs until the fleet is removed, or a newer keeper takes over. At boot it has no token, and goes on as the last one. */
+export async function keep(home: string, fleet: string, given?: string): Promise<void> {
   const folder = fleetFolder(home, fleet);
-  const isWanted = async (): Promise<boolean> =>
-    (await readIfPresent<KeeperRecord>(join(folder, fleetFiles.keeper)))?.token === token;
+  const wanted = async (): Promise<string | undefined> =>
+    (await readIfPresent<KeeperRecord>(join(folder, fleetFiles.keeper)))?.token;
+  const token = given ?? (await wanted());
+  if (token === undefined || (given === undefined && (await isKept(home, fleet)))) return;
+  const isWanted = async (): Promise<boolean> => (await wanted()) === token;
   const [wards, log] = [new Map<string, Ward>(), jsonLog({ fleet })];
   const lookAtAll = async (): Promise<void> => {
     for (const { device } of await markedDevices(home, fleet)) {

@@ -87,7 +87,7 @@ async function isAsWanted(
   const fits = ({ name, runs }: Slot): boolean =>
     request.devices.includes(name) && isDeepStrictEqual(runs, versionOf(request, image));
   if (slots.length !== request.devices.length || !slots.every(fits)) return false;
-  return (!request.relays || (await isAuthorized(request))) && runner.isTended();
+  return (!request.relays || (await isAuthorized(request))) && runner.isTended(request);
 }
 
 /** Changes nothing. Throws if the fleet cannot run here. */
@@ -116,7 +116,7 @@ export function apply(
     await ownSlots(runner, request);
     await writeJson(recordOf(request), { version: 1 } satisfies PlaceRecord);
     await writeToken(join(folderOf(request), FLEET_BUNDLE), await readFile(bundle, "utf8"));
-    const image = await runner.prepare(request);
+    const image = await runner.prepare(request, report);
     await check(runner, request, image.manifest);
     await new Rollout(runner, request, report).run(versionOf(request, image));
     await runner.tidy(image);

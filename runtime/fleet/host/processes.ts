@@ -56,16 +56,19 @@ export async function markedDevices(home: string, fleet?: string): Promise<Marke
 const INHERITED =
   /^(PATH|HOME|USER|LANG|TZ|TMPDIR|XDG_RUNTIME_DIR|ANDROID_\w+|DROIDKILN_(HOME|DENY))$/;
 
+export function lastingVariables(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
+}
+
 /** Starts Node so that it outlives this process. Resolves with whether it has ended. */
 export async function spawnDetached(
   args: string[],
   logFile: string,
   variables: NodeJS.ProcessEnv = {},
 ): Promise<() => boolean> {
-  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   const log = await open(logFile, "a", 0o600);
   const child = spawn(process.execPath, args, {
-    ...{ cwd: "/", env: { ...Object.fromEntries(inherited), ...variables } },
+    ...{ cwd: "/", env: { ...lastingVariables(), ...variables } },
     ...{ detached: true, stdio: ["ignore", log.fd, log.fd] },
   });
   child.unref();

@@ -1,5 +1,5 @@
 import { DroidkilnError } from "../../../schemas/errors.ts";
-import type { ApplyRequest, Place } from "../../../schemas/fleet-host.ts";
+import type { ApplyRequest, HostRequest, Place } from "../../../schemas/fleet-host.ts";
 import type { TargetName } from "../../../schemas/generated/manifest.ts";
 import type { Image } from "../../provision/images.ts";
 
@@ -46,9 +46,9 @@ export interface FleetRunner {
   /** The devices of any fleet of this name. */
   slots(): Promise<Slot[]>;
   /** Whether what heals the devices is running. */
-  isTended(): Promise<boolean>;
+  isTended(request: HostRequest): Promise<boolean>;
   /** Brings the image here if it is missing, keeps it here, and starts the healing. */
-  prepare(request: ApplyRequest): Promise<Image>;
+  prepare(request: ApplyRequest, report: (line: string) => void): Promise<Image>;
   /** Starts a device that does not exist, on the given port or a free one. */
   start(request: ApplyRequest, slot: Omit<Slot, "port"> & { port?: number }): Promise<Slot>;
   /** With `keepLogs`, returns their folder. */
