@@ -1,5 +1,6 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { DeviceImage } from "../components/device-image.ts";
+import { configCount, configItems, configText, configVerbatim } from "../config-values.ts";
 import { placementFromConfig, placementKeys } from "../providers/fleet/config.ts";
 import { invalidFleet, type FleetHostArgs } from "./args.ts";
 import { DeviceFleet } from "./device-fleet.ts";
@@ -19,45 +20,37 @@ export interface FleetOutputs {
   fleetConnectionFile?: pulumi.Output<string>;
 }
 
-/** A list of hosts, or SSH hosts with spaces between them, as `pulumi config set` stores them. */
-function hostsOf(text: string): FleetHostArgs[] {
-  let hosts: unknown = text.split(/\s+/).filter(Boolean);
-  try {
-    if (/^\s*[[{]/.test(text)) hosts = JSON.parse(text);
-  } catch {
-    // The parser's message could quote a private key.
-    hosts = undefined;
-  }
-  if (
-    Array.isArray(hosts) &&
-    hosts.every((host) => typeof host === "string" || host instanceof Object)
-  )
-    return hosts.map((host: string | FleetHostArgs) =>
-      typeof host === "string" ? { ssh: host } : host,
+/** A host that is only a text is an SSH host. */
+function hostsFromConfig(): FleetHostArgs[] | undefined {
+  return configItems("fleetHosts", /[\s,]+/)?.map((host) => {
+    if (typeof host === "string") return { ssh: host };
+    if (host instanceof Object && !Array.isArray(host)) return host;
+    throw invalidFleet(
+      "droidkiln:fleetHosts is not a list of hosts.",
+      "docs/fleets.md has an example.",
     );
-  throw invalidFleet(
-    "droidkiln:fleetHosts is not a list of hosts.",
-    "docs/fleets.md has an example.",
-  );
+  });
 }
 
 /** The fleet that the stack config asks for, if any. */
 export function fleetFromConfig(image: DeviceImage): FleetOutputs {
-  const config = new pulumi.Config("droidkiln");
-  const [count, hosts] = [config.getNumber("fleetCount"), config.get("fleetHosts")];
+  const count = configCount("fleetCount");
   if (count === undefined) {
-    const stray = fleetKeys.find((key) => config.get(key) !== undefined);
+    const stray = fleetKeys.find((key) => configVerbatim(key) !== undefined);
     if (!stray) return {};
     throw invalidFleet(
       `droidkiln:${stray} needs a count.`,
       "Run `pulumi config set droidkiln:fleetCount N`.",
     );
   }
-  const fleet = new DeviceFleet(config.get("fleetName") ?? "ci", {
-    ...{ image, count, hosts: hosts === undefined ? undefined : hostsOf(hosts) },
-    ...{ batch: config.getNumber("fleetBatch"), drainTimeout: config.get("fleetDrainTimeout") },
+  const fleet = new DeviceFleet(configText("fleetName") ?? "ci", {
+    image,
+    count,
+    hosts: hostsFromConfig(),
+    batch: configCount("fleetBatch"),
+    drainTimeout: configText("fleetDrainTimeout"),
     placement: placementFromConfig(),
-    bootTimeout: config.get("bootTimeout"),
+    bootTimeout: configText("bootTimeout"),
   });
   return {
     fleetConnection: fleet.connection,

@@ -2,6 +2,7 @@ import { pathToFileURL } from "node:url";
 import * as pulumi from "@pulumi/pulumi";
 import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
+import { configCount, configMap } from "../../config-values.ts";
 import type { Placement } from "../../fleet/placement.ts";
 import { visibleError } from "../../visible-error.ts";
 import { VmPlacement } from "./vm-placement.ts";
@@ -27,9 +28,8 @@ async function loadKubernetes(settings: unknown): Promise<Placement> {
 
 /** The placement that stack config chooses, if it chooses one. */
 export function placementFromConfig(): Placement | undefined {
-  const config = new pulumi.Config("droidkiln");
-  const kubernetes = config.getObject<unknown>("fleetKubernetes");
-  const devicesPerVm = config.getNumber("fleetDevicesPerVm");
+  const kubernetes = configMap("fleetKubernetes");
+  const devicesPerVm = configCount("fleetDevicesPerVm");
   if (kubernetes === undefined)
     return devicesPerVm === undefined ? undefined : new VmPlacement({ devicesPerVm });
   if (devicesPerVm !== undefined)
