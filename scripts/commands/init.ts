@@ -1,9 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { appendFile, mkdir, readFile, writeFile } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { quote } from "shlex";
 import { stringify } from "yaml";
 import own from "../../package.json" with { type: "json" };
 import { DroidkilnError } from "../../schemas/errors.ts";
+import { packagePath } from "../../schemas/package-root.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
 import type { Outcome } from "../cli/outcome.ts";
 
@@ -37,11 +39,31 @@ function projectText(name: string): string {
   ].join("\n");
 }
 
-function packageText(name: string): string {
+/** What the project that installed this copy asked npm for. */
+function requestedSource(project: string): string | undefined {
+  const file = join(project, "package.json");
+  if (!existsSync(file)) return undefined;
+  type Section = Record<string, string> | undefined;
+  const text = new TextDecoder().decode(readFileSync(file));
+  const { dependencies, devDependencies } = JSON.parse(text) as Record<string, Section>;
+  return dependencies?.[own.name] ?? devDependencies?.[own.name];
+}
+
+/** The source of this copy, as npm in `folder` takes it. A registry may have a stranger's of this name. */
+function sourceFor(folder: string): string {
+  const modules = dirname(packagePath());
+  const project = dirname(modules);
+  const requested = basename(modules) === "node_modules" ? requestedSource(project) : undefined;
+  if (requested && !requested.startsWith("file:")) return requested;
+  const path = requested ? resolve(project, requested.slice("file:".length)) : packagePath();
+  return `file:${relative(folder, path)}`;
+}
+
+function packageText(name: string, source: string): string {
   // The newest Pulumi needs Node 22.
   const isOldNode = Number.parseInt(process.versions.node) < 22;
   const pulumi = isOldNode ? own.devDependencies[PULUMI] : own.peerDependencies[PULUMI];
-  const dependencies = { [PULUMI]: pulumi, droidkiln: `^${own.version}` };
+  const dependencies = { [PULUMI]: pulumi, droidkiln: source };
   return `${JSON.stringify({ name, private: true, type: "module", dependencies }, null, 2)}\n`;
 }
 
@@ -68,7 +90,8 @@ export async function init(given = ".", { system }: { system: string }): Promise
     throw new DroidkilnError("FILE_EXISTS", `${join(given, taken)} exists.`, hint);
   }
   const hasPackage = existsSync(join(folder, "package.json"));
-  if (!hasPackage) files["package.json"] = packageText(name);
+  const source = sourceFor(folder);
+  if (!hasPackage) files["package.json"] = packageText(name, source);
   await mkdir(folder, { recursive: true });
   for (const [file, text] of Object.entries(files))
     await writeFile(join(folder, file), text, { flag: "wx" });
@@ -76,9 +99,11 @@ export async function init(given = ".", { system }: { system: string }): Promise
 
   const isInstalled = existsSync(join(folder, "node_modules", "droidkiln"));
   const steps = [
-    ...(folder === process.cwd() ? [] : [`cd ${given}`]),
-    ...(isInstalled ? [] : [hasPackage ? "npm install droidkiln" : "npm install"]),
-    `pulumi up      # or, with no Pulumi account: npx droidkiln build ${SPEC_FILE}`,
+    ...(folder === process.cwd() ? [] : [`cd ${quote(given)}`]),
+    ...(isInstalled
+      ? []
+      : [hasPackage ? `npm install ${quote(`${own.name}@${source}`)}` : "npm install"]),
+    `npx droidkiln build ${SPEC_FILE}      # or, if you use Pulumi: pulumi up`,
     `npx droidkiln start ${name}`,
   ];
   const written = Object.keys(files);

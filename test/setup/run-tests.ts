@@ -12,6 +12,7 @@ import { buildVmRoot } from "../support/debian-root.ts";
 import { buildDockerBase } from "../support/docker-base.ts";
 import { installCua } from "./cua.ts";
 import { privateNetwork } from "./namespace.ts";
+import { installNewestNode } from "./newest-node.ts";
 import { fillNpmCache } from "./npm-cache.ts";
 import { testPackages } from "./packages.ts";
 import { withScratchState } from "./scratch.ts";
@@ -35,9 +36,12 @@ await main(async (args) => {
     const status = await runInForeground(["npm", "run", "lint"]);
     if (status !== 0) return status;
   }
-  if (asksFor("package.test.ts")) await fillNpmCache();
+  if (asksFor("package.test.ts")) {
+    await installNewestNode();
+    await fillNpmCache();
+  }
   if (asksFor("agent-examples.test.ts")) await installCua();
-  if (asksFor("kubernetes-api.test.ts") || asksFor("kubernetes-pods.test.ts"))
+  if (["api", "capacity", "pods"].some((part) => asksFor(`kubernetes-${part}.test.ts`)))
     await installKubernetesPrograms(say);
   if (asksFor("kubernetes-pods.test.ts") && canRunNode()) await buildNodeDisk();
   const command = [
