@@ -9,6 +9,7 @@ const scripts = {
   action: "../../scripts/setup/action.ts",
   test: "../../test/setup/run-tests.ts",
   "test:android": "../../test/setup/run-android-tests.ts",
+  bench: "../../test/setup/run-benchmark.ts",
   "stand-in": "../../test/stand-in/run.ts",
 };
 
@@ -36,7 +37,8 @@ if (process.versions.node.localeCompare(floor, "en", { numeric: true }) < 0) {
 
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
   console.error("Installing the npm packages.");
-  npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
+  // Debian's npm would warn at length that Appium's packages want a newer one. We only take their APKs.
+  npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error");
 }
 npm("run", "--silent", "build");
 
