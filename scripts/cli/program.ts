@@ -1,30 +1,10 @@
-// Every command but the actions', which start without it.
-import { Command, CommanderError } from "commander";
-import manifest from "../../package.json" with { type: "json" };
+// Runs every command but the actions', which start without it.
+import { CommanderError } from "commander";
 import { DroidkilnError } from "../../schemas/errors.ts";
-import { addAgentCommands } from "../actions/commands.ts";
-import { addApkCommands } from "./apk-commands.ts";
-import { addBenchCommand } from "./bench-command.ts";
-import { addBuildCommands } from "./build-commands.ts";
-import { addDeviceCommands } from "./device-commands.ts";
-import { addFleetCommands } from "./fleet-commands.ts";
-import { addImageCommands } from "./image-commands.ts";
-import { addProjectCommands } from "./project-commands.ts";
+import { commandLine } from "./command-line.ts";
 import { printError } from "./outcome.ts";
 
-const program = new Command("droidkiln")
-  .description("Android device images as code")
-  .version(manifest.version)
-  .configureOutput({ outputError: () => undefined })
-  .exitOverride();
-addProjectCommands(program);
-addBuildCommands(program);
-addImageCommands(program);
-addDeviceCommands(program);
-addFleetCommands(program);
-addBenchCommand(program);
-addApkCommands(program);
-addAgentCommands(program);
+const program = commandLine();
 
 try {
   await program.parseAsync();
