@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { XMLParser } from "fast-xml-parser";
 import type { Machine } from "../../../schemas/generated/machine.ts";
 import { parseWish } from "../../provision/sdk/choose.ts";
-import { packageFolder } from "../../provision/sdk/install.ts";
+import { packageFolder } from "../../provision/sdk/names.ts";
 
 export const AVD_NAME = "device";
 

@@ -4,7 +4,7 @@ import type { Machine } from "../../../schemas/generated/machine.ts";
 import { formatBytes, MIB } from "../../../schemas/sizes.ts";
 import { Child } from "../../host/child.ts";
 import { type FileLock, tryLock } from "../../host/file-lock.ts";
-import { requireEmulatorHost } from "../../provision/sdk/resolve.ts";
+import { requireEmulatorHost } from "../../provision/sdk/emulator-host.ts";
 import type { LaunchOptions } from "../engine.ts";
 import { engineStillRunning } from "../errors.ts";
 import { machineFiles } from "../machine-files.ts";

@@ -1,11 +1,10 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { DroidkilnError } from "../../../schemas/errors.ts";
 import type { SdkLock } from "../../../schemas/generated/sdk.ts";
-import schema from "../../../schemas/sdk.schema.json" with { type: "json" };
 import { linkTree } from "../../host/files.ts";
 import type { Unpacking } from "../downloads/job.ts";
 import type { DownloadStore } from "../downloads/store.ts";
+import { licenseFile, packageFolder } from "./names.ts";
 import { packageXml } from "./package-xml.ts";
 import { ZipUnpacker } from "./zip/unpacker.ts";
 
@@ -13,19 +12,6 @@ const unpacking: Unpacking = {
   create: (scratch, { url }) => new ZipUnpacker(scratch, url),
   expansion: 2.5,
 };
-
-const { SdkPackage, SdkLicense } = schema.definitions;
-
-function safeName(name: string, { pattern }: { pattern: string }): string {
-  if (new RegExp(pattern).test(name)) return name;
-  const message = `The lock names ${JSON.stringify(name)}, which cannot be a file's name.`;
-  throw new DroidkilnError("LOCK_INVALID", message, "Check any mirror, then run `droidkiln lock`.");
-}
-
-/** Where a package lives, relative to the SDK's root. */
-export function packageFolder(path: string): string {
-  return safeName(path, SdkPackage.properties.path).replaceAll(";", "/");
-}
 
 /**
  * Fills `folder` as sdkmanager would, with read-only hard links into the store. It records the
@@ -53,6 +39,6 @@ export async function installSdk(
   for (const name of ["licenses", "platforms"])
     await mkdir(join(folder, name), { recursive: true });
   for (const { id, hash } of licenses) {
-    await writeFile(join(folder, "licenses", safeName(id, SdkLicense.properties.id)), `\n${hash}`);
+    await writeFile(join(folder, licenseFile(id)), `\n${hash}`);
   }
 }

@@ -13,10 +13,12 @@ import {
   systemAlternatives,
   type Wish,
 } from "./choose.ts";
+import { requireEmulatorHost } from "./emulator-host.ts";
 import { type Channel, licenseHash, type Offer } from "./manifest.ts";
 import { compareRevisions } from "./revision.ts";
 
 export type { Channel, SdkLock };
+export { requireEmulatorHost };
 
 export interface SdkRequest {
   /** Such as `system-images;android-35;google_apis;x86_64`, perhaps with `@REVISION`. */
@@ -28,15 +30,6 @@ export interface SdkRequest {
   channel?: Channel;
   /** Of the host that will run the emulator, as Node or uname spells it. @default "x64" */
   hostArch?: string;
-}
-
-export function requireEmulatorHost(arch: string): void {
-  if (["x64", "x86_64", "amd64"].includes(arch)) return;
-  throw new DroidkilnError(
-    "HOST_UNSUPPORTED",
-    `Google publishes no emulator for Linux on ${arch}.`,
-    "Use an x86-64 host, or a system that QEMU runs anywhere: `system: android-x86-9` or `bliss-16`.",
-  );
 }
 
 function requireRunnable(system: Offer, catalog: Offer[]): void {

@@ -6,7 +6,7 @@ import { readBootFiles } from "../../engines/qemu/iso.ts";
 import { linkOrCopy } from "../../host/files.ts";
 import { requireSpace } from "../../host/free-space.ts";
 import { installSdk } from "../sdk/install.ts";
-import { requireEmulatorHost } from "../sdk/resolve.ts";
+import { requireEmulatorHost } from "../sdk/emulator-host.ts";
 import type { Stage } from "./context.ts";
 import type { SourceFile } from "./sources.ts";
 

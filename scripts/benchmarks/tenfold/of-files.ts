@@ -35,7 +35,7 @@ export async function fileCases(scratch: string, spec: string, mirror: string): 
   }
   async function apps(count: number): Promise<string[]> {
     const files = times(count, (index) => inScratch(`app-${index}.apk`));
-    for (const file of files) await fs.ensureLink(inScratch("app.apk"), file);
+    for (const file of files) if (!fs.existsSync(file)) await fs.link(inScratch("app.apk"), file);
     return files;
   }
   async function files(count: number): Promise<object[]> {
