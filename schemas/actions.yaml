@@ -812,7 +812,7 @@ actions:
     needs: files
     description: >-
       Installs the resident tree server, which makes observing fast and lets `type` take any text.
-      While it runs, anything on the device's network can drive the device. droidkiln's images have it already.
+      While it runs, anything on the device's network can drive the device. droidkiln's images with root run it already.
     arguments:
       remove: { type: boolean, default: false, description: Stop and remove it instead. }
 

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { Ajv } from "ajv";
 import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
-import schema from "../../schemas/fleet.schema.json" with { type: "json" };
 import { connectionFileOf, FLEET_NAME } from "../../schemas/fleet.ts";
 import type { FleetConnection } from "../../schemas/generated/fleet.ts";
+import { validatorOf } from "../../schemas/validator.ts";
 import { namesIn } from "../host/files.ts";
 
 type Kind = "lease" | "watch";
@@ -25,10 +24,12 @@ export function parseConnection(text: string, source: string): FleetConnection {
   const { version } = Object(value) as { version?: unknown };
   if (typeof version === "number" && version > 1)
     throw invalid(`it has format ${version}, and this droidkiln reads 1.`, "Upgrade droidkiln.");
-  const validate = new Ajv({ meta: false, validateSchema: false }).compile<FleetConnection>(schema);
+  const validate = validatorOf("fleet");
   if (validate(value)) return value;
   const [problem] = validate.errors ?? [];
-  throw invalid(`${problem?.instancePath || "it"} ${problem?.message ?? ""}.`);
+  const surplus = (problem?.params.additionalProperty as string | undefined)?.slice(0, 40);
+  const flaw = surplus === undefined ? (problem?.message ?? "") : `takes no \`${surplus}\``;
+  throw invalid(`${problem?.instancePath || "it"} ${flaw}.`);
 }
 
 /** The fleets whose `pulumi up` ran on this machine. */

@@ -2212,7 +2212,7 @@ export const actions: Record<ActionName | StreamName, ActionDefinition> = {
     command: "setup",
     group: "Apps and files",
     description:
-      "Installs the resident tree server, which makes observing fast and lets `type` take any text. While it runs, anything on the device's network can drive the device. droidkiln's images have it already.",
+      "Installs the resident tree server, which makes observing fast and lets `type` take any text. While it runs, anything on the device's network can drive the device. droidkiln's images with root run it already.",
     core: false,
     effect: "input",
     needs: "files",

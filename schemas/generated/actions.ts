@@ -1318,7 +1318,7 @@ export interface Methods<Package extends string, Options> {
   ): Promise<Output["shell"]>;
   /** Applies the defaults for automation: animations off, screen on, no lock screen. */
   tune(args?: Input<Package>["tune"], options?: Options): Promise<Output["tune"]>;
-  /** Installs the resident tree server, which makes observing fast and lets `type` take any text. While it runs, anything on the device's network can drive the device. droidkiln's images have it already. */
+  /** Installs the resident tree server, which makes observing fast and lets `type` take any text. While it runs, anything on the device's network can drive the device. droidkiln's images with root run it already. */
   setup(args?: Input<Package>["setup"], options?: Options): Promise<Output["setup"]>;
   /** Saves memory and disks under a name. The device runs on. */
   checkpoint(

@@ -11,6 +11,7 @@ const KNOWN = [
   "authorizedKeysFile",
   "startAtBoot",
 ];
+const SSH_KNOWN = ["host", "hostKey", "privateKey", "privateKeyPassword", "home"];
 const LONGEST_LABEL = 30;
 
 /** One host's part of a fleet. */
@@ -21,8 +22,26 @@ export interface Share {
   devices: string[];
 }
 
-function check(host: FleetHostArgs): void {
+function requireTexts(what: string, values: Record<string, unknown>): void {
+  for (const [key, value] of Object.entries(values))
+    if (value !== undefined && typeof value !== "string")
+      throw invalidFleet(`The \`${key}\` of ${what} must be one text.`, "Put it in quotes.");
+}
+
+/** Stack config has no compiler. */
+function checkShape(host: FleetHostArgs): void {
   refuseUnknown("A fleet's host", host, KNOWN);
+  const { ssh, docker, address, name, authorizedKeysFile } = host;
+  requireTexts("a fleet's host", { docker, address, name, authorizedKeysFile });
+  if (!(ssh instanceof Object) || Array.isArray(ssh))
+    return requireTexts("a fleet's host", { ssh });
+  refuseUnknown("A host's `ssh`", ssh, SSH_KNOWN);
+  requireTexts("a host's `ssh`", { ...ssh });
+  if (!ssh.host) throw invalidFleet("A host's `ssh` has no `host`.", "Give [USER@]HOST[:PORT].");
+}
+
+function check(host: FleetHostArgs): void {
+  checkShape(host);
   const { ssh, docker, address, count, overcommit = 1 } = host;
   if (ssh !== undefined && docker !== undefined)
     throw invalidFleet("A host has both `ssh` and `docker`.", 'Write docker: "ssh://USER@HOST".');
