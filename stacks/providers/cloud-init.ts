@@ -15,7 +15,11 @@ export function cloudInit(
   { powerOffTimer }: CloudInitOptions = {},
 ): pulumi.Output<string> {
   // A transient unit is not on the disk, so no image inherits it.
-  const timer = ["systemd-run", `--on-boot=${lifetimeSeconds ?? 0}`, "systemctl", "poweroff"];
+  const timer = [
+    ...["systemd-run", `--on-boot=${lifetimeSeconds ?? 0}`],
+    // By default a timer starts after sysinit.target, which waits for this very command.
+    ...["--timer-property=DefaultDependencies=no", "systemctl", "poweroff"],
+  ];
   const bootcmd = powerOffTimer && lifetimeSeconds ? [timer] : [];
   const config = {
     users: [
