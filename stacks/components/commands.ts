@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { join } from "shlex";
 import { packagePath } from "../../schemas/package-root.ts";
 import type { CommandLines, FollowRequest, SshConnection } from "../targets/build-host.ts";
+import { declareRemoteCommand } from "../targets/remote-command.ts";
 
 export type StepResource = command.local.Command | command.remote.Command;
 
@@ -14,12 +15,9 @@ export interface StepCommand extends CommandLines {
   settled: boolean;
 }
 
-/** The provider's own limit is spent in 11 s, which a passing fault of the network can outlast. */
-const DIAL_ERROR_LIMIT = 30;
-
 /**
- * The only place that declares `@pulumi/command` resources. A step that must run again gets a new
- * name, so Pulumi creates the new one before it deletes the old.
+ * Declares a stage's commands. A step that must run again gets a new name, so Pulumi creates the
+ * new one before it deletes the old.
  */
 export function declareCommand(
   name: string,
@@ -36,14 +34,9 @@ export function declareCommand(
   };
   const merged = { ...options, ignoreChanges: settled ? ["create", "delete", "stdin"] : [] };
   if (!connection) return new command.local.Command(name, args, merged);
-  if (!follow) return new command.remote.Command(name, { ...args, connection }, merged);
+  if (!follow) return declareRemoteCommand(name, args, connection, merged);
 
-  const patient = { ...connection, dialErrorLimit: DIAL_ERROR_LIMIT };
-  const start = new command.remote.Command(
-    `${name}-start`,
-    { ...args, connection: patient },
-    merged,
-  );
+  const start = declareRemoteCommand(`${name}-start`, args, connection, merged);
   const follower = {
     create: `exec ${join([process.execPath, packagePath("dist", "follow.js")])}`,
     request: { connection, words: follow, request } satisfies FollowRequest,

@@ -55,6 +55,16 @@ async function connect(connection: SshConnection): Promise<Live> {
   return { client, lost };
 }
 
+/** False only if the host answers, and refuses these credentials. */
+export async function admits(connection: SshConnection): Promise<boolean> {
+  try {
+    (await connect(connection)).client.end();
+    return true;
+  } catch (error) {
+    return error instanceof Disconnected;
+  }
+}
+
 /** Reaches a host whose key is pinned. It connects when it is used. */
 export class SshLink {
   readonly #connection: SshConnection;

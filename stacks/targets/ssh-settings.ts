@@ -63,6 +63,12 @@ function firstUsableKey(files: string[]): string | undefined {
   return file && readFileSync(file, "utf8");
 }
 
+/** The path in SSH_AUTH_SOCK, if it is that of a login which has ended. */
+export function deadAgent(): string | undefined {
+  const agent = process.env.SSH_AUTH_SOCK;
+  return agent && !existsSync(agent) ? agent : undefined;
+}
+
 /** Fills in what `ssh HOST` would use. A host whose key is unknown is refused. */
 export function resolveSsh(args: SshArgs): SshConnection {
   const invalid = (message: string, hint: string): DroidkilnError =>
@@ -106,7 +112,6 @@ export function resolveSsh(args: SshArgs): SshConnection {
     hostKey,
     privateKey: args.privateKey ?? firstUsableKey(option("identityfile")),
     privateKeyPassword: args.privateKeyPassword,
-    agentSocketPath:
-      args.privateKey === undefined && agent && existsSync(agent) ? agent : undefined,
+    agentSocketPath: args.privateKey === undefined && agent && !deadAgent() ? agent : undefined,
   };
 }

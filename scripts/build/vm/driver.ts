@@ -37,6 +37,8 @@ export async function runDriver(workFor: Driver["workFor"]): Promise<never> {
   try {
     const job = (await json(process.stdin)) as BuildJob;
     process.chdir(job.root);
+    // A builder has keys of its own, and an agent that has gone would fail each remote command.
+    delete process.env.SSH_AUTH_SOCK;
     Object.assign(process.env, {
       DROIDKILN_HOME: job.home,
       PULUMI_NODEJS_ROOT_DIRECTORY: job.root,

@@ -37,7 +37,8 @@ async function settingsOf(connection: Connection): Promise<ConnectConfig> {
     tryKeyboard: password !== undefined,
     privateKey,
     passphrase: privateKeyPassword,
-    agent,
+    // Go's client tries "publickey" once (client_auth.go of x/crypto/ssh), and the key comes first.
+    agent: privateKey === undefined ? agent : undefined,
     // perDialTimeout covers only the TCP connection, not the handshake.
     readyTimeout: 0,
     ...(hostKey !== undefined && pinnedTo(hostKey)),
