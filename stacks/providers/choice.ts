@@ -70,13 +70,14 @@ export function requireKnownOptions(
   );
 }
 
-/** One device, with room for Debian and the emulator, the SDK, and the stages' copies of its disk. */
+/** One device, with room for the system and the SDK, its saved memory, and the stages' copies of its disk. */
 export function needsOf(machine: Machine): MachineNeeds {
+  // The emulator raises a small memory and a small disk, and refuses a host with one core.
+  const [memoryMib, diskMib] = [Math.max(machine.memoryMib, 2560), Math.max(machine.diskMib, 6144)];
   return {
-    // The emulator refuses a host with one core, and raises a small memory to as much as 3 GiB.
     cores: Math.max(machine.cores, 2),
-    memoryMib: Math.max(machine.memoryMib, 2560) + 2048,
-    diskGib: Math.ceil(20 + (2.5 * machine.diskMib) / 1024),
+    memoryMib: memoryMib + 2048,
+    diskGib: Math.ceil(13 + (memoryMib + 2.5 * diskMib) / 1024),
     kvm: usesKvm(machine),
   };
 }

@@ -7,8 +7,10 @@ import { holdOn } from "../../../scripts/build/vm/prune.ts";
 import {
   familyOf,
   imageProviderOf,
+  needsOf,
   requireKnownOptions,
 } from "../../../stacks/providers/choice.ts";
+import { machineWith } from "../emulator/support.ts";
 
 it.each([
   [{ provider: "gpc" }, /no provider "gpc"/],
@@ -41,6 +43,12 @@ it("gives every spec a name that a cloud takes", () => {
     }),
   );
   expect(familyOf("15.shop_tests")).toBe("android-15-shop-tests");
+});
+
+it("fits a default phone in Freestyle's free 32 GiB, and counts what the emulator makes of a small disk", () => {
+  const diskGib = (changes: object) =>
+    needsOf(machineWith({ memoryMib: 4096, ...changes })).diskGib;
+  expect([{}, { diskMib: 512 }, { memoryMib: 16384 }].map(diskGib)).toEqual([32, 32, 44]);
 });
 
 it("redirects only mirrors on loopback", () => {
