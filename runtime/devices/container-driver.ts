@@ -9,7 +9,7 @@ import { kvmFlags } from "../container/kvm.ts";
 import { paths, SERVER_PORT, STOP_SECONDS } from "../container/layout.ts";
 import { UNPRIVILEGED } from "../container/workbench.ts";
 import { usesKvm } from "../engines/emulator/command-line.ts";
-import { effectiveHardware } from "../engines/emulator/config.ts";
+import { memoryCapMib } from "../engines/emulator/config.ts";
 import { lastLinesOf } from "../host/child.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
@@ -17,8 +17,6 @@ import { readServerRecord, stateFiles } from "../server/state-files.ts";
 import { serveFlags, type Device, type DeviceDriver } from "./driver.ts";
 
 const LISTEN_TIMEOUT_MS = 60_000;
-/** For the emulator itself, X and the server. */
-const MEMORY_OVERHEAD_MIB = 2048;
 /** Names the engine that runs the device, whatever DOCKER_HOST and the context are later. */
 const ENGINE_FILE = "docker-host";
 
@@ -49,9 +47,8 @@ async function rememberEngine(device: Device): Promise<void> {
   );
 }
 
-export function memoryFlags({ machine, android }: Manifest): string[] {
-  const { memoryMib } = effectiveHardware(machine, { api: android.api, tags: [] });
-  const limit = `${memoryMib + MEMORY_OVERHEAD_MIB}m`;
+export function memoryFlags(manifest: Manifest): string[] {
+  const limit = `${memoryCapMib(manifest)}m`;
   return [`--memory=${limit}`, `--memory-swap=${limit}`];
 }
 

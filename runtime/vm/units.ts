@@ -5,6 +5,7 @@ import { devicePort, VM_TARGET, vmPaths } from "../../schemas/vm.ts";
 import { STOP_SECONDS } from "../container/layout.ts";
 import { planServices, type Service, type ServicePlan } from "../display/services.ts";
 import { commandLine, instanceOf, restarting, unitOf, type Unit } from "../display/systemd.ts";
+import { memoryCapMib } from "../engines/emulator/config.ts";
 import { devicePaths, hostPaths, NETWORK_USER, unitNames } from "./layout.ts";
 import { pastaCommand } from "./network.ts";
 import { asDeviceUser, confined, emulatorSandbox, hardened, readOnlyHost } from "./sandbox.ts";
@@ -14,6 +15,7 @@ type Image = Pick<Manifest, "machine" | "display">;
 /** Each device has a network and a /tmp of its own, so all use the same port and display. */
 export const SERVER_PORT = devicePort(1);
 const DISPLAY_NUMBER = 99;
+const MOST_THREADS = 2048;
 /** The server gives up on a boot sooner. */
 export const START_SECONDS = 65 * 60;
 
@@ -55,7 +57,7 @@ function displayUnit(service: Service): Unit {
   };
 }
 
-function deviceUnit(service: Service, display: Service[]): Unit {
+function deviceUnit(service: Service, display: Service[], memoryMib: number): Unit {
   const { Unit, Service } = unitOf(service, []);
   const needs = [
     unitNames.setup,
@@ -80,6 +82,9 @@ function deviceUnit(service: Service, display: Service[]): Unit {
       TimeoutStartSec: START_SECONDS,
       StateDirectory: `${basename(hostPaths.devices)}/%i`,
       StateDirectoryMode: "0700",
+      MemoryMax: `${memoryMib}M`,
+      MemorySwapMax: 0,
+      TasksMax: MOST_THREADS,
       ...emulatorSandbox(own.network),
       ...displayAccess,
     },
@@ -176,12 +181,14 @@ export const hostKeysUnit: Unit = {
 };
 
 /** By file name. */
-export function unitsOf(manifest: Image): Record<string, Unit> {
+export function unitsOf(manifest: Image & Pick<Manifest, "android">): Record<string, Unit> {
   const { services } = servicePlanOf(manifest, "%i");
   const display = services.filter(({ name }) => name !== "device");
   const templates = services.map((service): [string, Unit] => [
     instanceOf(service.name, ""),
-    display.includes(service) ? displayUnit(service) : deviceUnit(service, display),
+    display.includes(service)
+      ? displayUnit(service)
+      : deviceUnit(service, display, memoryCapMib(manifest)),
   ]);
   return {
     [VM_TARGET]: target,

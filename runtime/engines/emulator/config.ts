@@ -1,4 +1,6 @@
+import { footprintOf } from "../../../schemas/footprint.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
+import type { Manifest } from "../../../schemas/generated/manifest.ts";
 import { AVD_NAME, type SystemImage } from "./files.ts";
 import { type IniEntries, settingRefused } from "./ini.ts";
 
@@ -19,6 +21,12 @@ export function effectiveHardware(machine: Machine, image: SystemKind): Hardware
     cores: Math.min(machine.cores, 6),
     diskMib: Math.max(machine.diskMib, 6 * 1024),
   };
+}
+
+/** An emulator can grow until its host runs out, so whatever supervises a device holds it to this. */
+export function memoryCapMib({ machine, android }: Pick<Manifest, "machine" | "android">): number {
+  const hardware = effectiveHardware(machine, { api: android.api, tags: [] });
+  return footprintOf({ ...machine, ...hardware }).memoryMib;
 }
 
 /** Raw keys that would get past the host checks, or tie the machine to one place. */
