@@ -5,7 +5,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { codeOf, DroidkilnError, parseReport } from "../../schemas/errors.ts";
 import { lastLinesOf } from "../host/child.ts";
-import { requireEmulatorHost } from "../provision/sdk/resolve.ts";
+import { requireEmulatorHost } from "../provision/sdk/emulator-host.ts";
 
 export interface DockerOptions {
   stdin?: string | Readable;

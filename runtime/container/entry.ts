@@ -5,6 +5,7 @@ import { prepareServices } from "../display/prepare.ts";
 import { planServices } from "../display/services.ts";
 import { renderSupervisord } from "../display/supervisord.ts";
 import { readManifest } from "../provision/images.ts";
+import { refuseForeignSettings } from "./foreign-settings.ts";
 import { paths, SERVER_PORT, STOP_SECONDS } from "./layout.ts";
 
 const CONFIG_FILE = `${paths.run}/supervisord.conf`;
@@ -31,8 +32,12 @@ export async function prepareContainer(
   serverArguments: string[],
   report: (line: string) => void,
 ): Promise<void> {
+  refuseForeignSettings(process.env);
   const manifest = readManifest(paths.image);
-  const persistent = await isMountPoint(paths.state);
+  const { DROIDKILN_FLEET_KEYS: keys, DROIDKILN_FLEET_KEYS_FILE: keysFile } = process.env;
+  // A fleet keeps no device, though its pods have a volume there.
+  const isInFleet = Boolean(keys ?? keysFile);
+  const persistent = !isInFleet && (await isMountPoint(paths.state));
   const plan = planServices({
     manifest,
     server: [
@@ -49,6 +54,7 @@ export async function prepareContainer(
   await mkdir(paths.run, { recursive: true, mode: 0o700 });
   await prepareServices(plan);
   await writeFile(CONFIG_FILE, renderSupervisord(plan.services));
+  if (isInFleet) return;
   report(
     persistent
       ? `${manifest.id} is persistent: it keeps its data in the volume at ${paths.state}.`

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { split } from "shlex";
 import { describe, expect, it } from "vitest";
 import { downloadFlags } from "../../../runtime/container/builder.ts";
+import { refuseForeignSettings } from "../../../runtime/container/foreign-settings.ts";
 import { planServices } from "../../../runtime/display/services.ts";
 import { renderSupervisord } from "../../../runtime/display/supervisord.ts";
 import { installPackages, redirectSources } from "../../../schemas/apt.ts";
@@ -11,6 +12,14 @@ import { imageOutput } from "../../../schemas/stages.ts";
 import { machineWith } from "../emulator/support.ts";
 
 const settings = { server: ["serve"], serverStopSeconds: 9, runFolder: "/r", displayNumber: 7 };
+
+it("refuses another image's variables by name, but not those of a Kubernetes Service", () => {
+  const env = { EMULATOR_MEMORY: "8192", VNC_PASSWORD: "hunter2", WEB_VNC: "true" };
+  expect(() => refuseForeignSettings(env)).toThrow("does not read EMULATOR_MEMORY, VNC_PASSWORD:");
+  const links = ["SERVICE_HOST", "SERVICE_PORT_VNC", "PORT", "2_PORT_6080_TCP_ADDR"];
+  const inPod = Object.fromEntries(links.map((name) => [`EMULATOR_${name}`, "1"]));
+  expect(() => refuseForeignSettings(inPod)).not.toThrow();
+});
 
 describe("the services", () => {
   it("are only the server when there is no display", () => {
