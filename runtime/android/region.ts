@@ -24,6 +24,8 @@ async function requireProperty(
 export async function setLocale(guest: Guest, locale: string): Promise<void> {
   await requireRoot(guest, "locale");
   await guest.run(["setprop", LOCALE_PROPERTY, locale]);
+  // Once Android has stored this list, as it does when the font size changes, it wins over the property.
+  await guest.run(["settings", "put", "system", "system_locales", locale]);
   await requireProperty(
     guest,
     LOCALE_PROPERTY,

@@ -17,6 +17,11 @@ export const steadyScreen = {
   system: { screen_off_timeout: "2147483647" },
 } satisfies Settings;
 
+/** Otherwise Play Protect may hold an install up with a question, or refuse it. */
+export const uncheckedInstalls = {
+  global: { verifier_verify_adb_installs: "0" },
+} satisfies Settings;
+
 /** Defaults that suit automation. A spec's own settings are applied later, and win. */
 const automation: Settings = {
   global: {
@@ -24,7 +29,7 @@ const automation: Settings = {
     device_provisioned: "1",
     // Android would delete the image's adb key once the image is a week old.
     adb_allowed_connection_time: "0",
-    verifier_verify_adb_installs: "0",
+    ...uncheckedInstalls.global,
   },
   secure: {
     ...steadyScreen.secure,

@@ -42,8 +42,8 @@ async function apply(
   );
   // After the apps, because Android drops a setting that names a service which is not installed.
   report("applying settings");
-  await putSettings(guest, settings);
   if (locale) await setLocale(guest, locale);
+  await putSettings(guest, settings);
   if (timezone) await setTimezone(guest, timezone);
   for (const line of run) await runUserLine(guest, line, report);
   await letSettingsReachDisk();

@@ -1,6 +1,7 @@
 import { installTreeServer, OLDEST_API } from "../../actions/tree/installation.ts";
 import { readApiLevel, readFacts } from "../../android/facts.ts";
-import { tune } from "../../android/tuning.ts";
+import { putSettings } from "../../android/settings.ts";
+import { tune, uncheckedInstalls } from "../../android/tuning.ts";
 import { deriveMachine } from "../../engines/machine-folder.ts";
 import { bootAndStop } from "./boot.ts";
 import type { Stage } from "./context.ts";
@@ -10,6 +11,7 @@ export const firstBoot: Stage<"first-boot"> = async ({ treeServer }, context) =>
   return bootAndStop(context, async ({ guest, machine, engine }) => {
     if ((await readApiLevel(guest)) >= OLDEST_API) {
       context.report("installing the tree server");
+      await putSettings(guest, uncheckedInstalls);
       await installTreeServer(
         guest,
         treeServer.map((sha256) => context.sources(sha256).path),
