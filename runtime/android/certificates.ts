@@ -6,6 +6,8 @@ import type { Guest } from "./guest.ts";
 import { requireRoot } from "./root.ts";
 
 const SYSTEM_STORE = "/system/etc/security/cacerts";
+/** From Android 14 on, this one counts. Native code may still read the other. */
+const APEX_STORE = "/apex/com.android.conscrypt/cacerts";
 const STAGING = "/data/local/tmp/droidkiln-cacerts";
 
 /** Where the content of the DER element at `offset` starts and ends. */
@@ -51,11 +53,33 @@ export async function storeCertificates(files: string[], folder: string): Promis
   }
 }
 
-/** Those of the certificates in `folder` that the system store lacks. */
+/** The names that the store in force lacks, as the process with this root folder sees it. */
+async function missingBelow(guest: Guest, root: string, names: string[]): Promise<string[]> {
+  const { stdout } = await guest.shell(`ls ${root}${APEX_STORE} || ls ${root}${SYSTEM_STORE}`);
+  const trusted = stdout.toString().split(/\s+/);
+  return names.filter((name) => !trusted.includes(name));
+}
+
+/** Those of the certificates in `folder` that the system, or an app that starts now, would not trust. */
 export async function untrustedCertificates(guest: Guest, folder: string): Promise<string[]> {
   const names = await namesIn(folder);
-  const trusted = names.length > 0 ? (await guest.run(["ls", SYSTEM_STORE])).split(/\s+/) : [];
-  return names.filter((name) => !trusted.includes(name));
+  await requireRoot(guest, "network.certificates");
+  const { stdout } = await guest.shell("pidof zygote zygote64 system_server");
+  const roots = (stdout.toString().match(/\d+/g) ?? []).map((pid) => `/proc/${pid}/root`);
+  const missing = await Promise.all(["", ...roots].map((root) => missingBelow(guest, root, names)));
+  return [...new Set(missing.flat())];
+}
+
+/**
+ * A mount below /apex reaches no other namespace, and zygote and each app have their own. A process
+ * may end meanwhile, so failures are passed over, and a second pass finds those that started.
+ */
+async function coverApexStore(guest: Guest, newName: string): Promise<void> {
+  const cover = `mount -o bind ${SYSTEM_STORE} ${APEX_STORE}`;
+  const lacksIt = `[ -d $process/root${APEX_STORE} -a ! -e $process/root${APEX_STORE}/${newName} ]`;
+  const pass = `for process in /proc/[0-9]*; do ${lacksIt} && nsenter --mount=$process/ns/mnt -- ${cover}; done`;
+  await guest.run(["sh", "-c", cover]);
+  await guest.shell(`${pass}; ${pass}`);
 }
 
 /**
@@ -63,11 +87,13 @@ export async function untrustedCertificates(guest: Guest, folder: string): Promi
  * system is read-only, so a copy is mounted over the store, on every boot.
  */
 export async function trustCertificates(guest: Guest, folder: string): Promise<void> {
-  const names = await untrustedCertificates(guest, folder);
-  if (names.length === 0) return;
+  const wanted = await namesIn(folder);
+  const names = wanted.length > 0 ? await missingBelow(guest, "", wanted) : [];
+  if (!names[0]) return;
   await requireRoot(guest, "network.certificates");
+  const hasApex = await guest.succeeds(["test", "-d", APEX_STORE]);
   await guest.run(["rm", "-rf", STAGING]);
-  await guest.run(["cp", "-r", SYSTEM_STORE, STAGING]);
+  await guest.run(["cp", "-r", hasApex ? APEX_STORE : SYSTEM_STORE, STAGING]);
   await guest.pushAll(
     names.map((name) => ({ from: join(folder, name), to: `${STAGING}/${name}` })),
   );
@@ -75,4 +101,5 @@ export async function trustCertificates(guest: Guest, folder: string): Promise<v
   const label = /^u:\S+/.exec((await guest.shell(`ls -dZ ${SYSTEM_STORE}`)).stdout.toString())?.[0];
   if (label) await guest.run(["chcon", "-R", label, STAGING]);
   await guest.run(["mount", "-o", "bind", STAGING, SYSTEM_STORE]);
+  if (hasApex) await coverApexStore(guest, names[0]);
 }

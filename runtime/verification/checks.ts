@@ -136,7 +136,7 @@ export const checks: Record<string, Check> = {
       const missing = await untrustedCertificates(guest, join(folder, machineFiles.certificates));
       return expectNone(
         missing.map((name) => `${name} is not in the system store`),
-        "in the system store",
+        "in the system store, as apps see it",
       );
     },
   },

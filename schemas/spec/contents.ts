@@ -24,8 +24,6 @@ export interface Contents {
 }
 
 const SHELL_CAN_WRITE = /^\/(sdcard|storage\/emulated\/0|data\/local\/tmp)\//;
-/** From here on, system CAs lie in an APEX that each app mounts for itself. */
-const FIRST_API_WITH_SEALED_CAS = 34;
 
 function apksAt(reader: SpecReader, at: Path, written: string, sha256?: string): Source[] {
   if (/\.(aab|apks|xapk|apkm)$/i.test(written)) {
@@ -114,11 +112,6 @@ export function readContents(reader: SpecReader, { id, kind }: SystemChoice): Co
     reader.refuse(
       certificatesAt,
       `needs root, which ${id} lacks. Use a google_apis or default image.`,
-    );
-  } else if (certificates.length > 0 && (kind.api ?? 0) >= FIRST_API_WITH_SEALED_CAS) {
-    reader.refuse(
-      certificatesAt,
-      "cannot be added from Android 14 on, whose CAs are sealed in an APEX. Use android-33 or older.",
     );
   }
   if (armBridge && !kind.armBridge)

@@ -7,9 +7,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PNG } from "pngjs";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
+import { storeCertificates, untrustedCertificates } from "../../runtime/android/certificates.ts";
 import { Guest } from "../../runtime/android/guest.ts";
+import { setLocale } from "../../runtime/android/region.ts";
 import { Controller } from "../../runtime/engines/emulator/controller.ts";
 import { emulatorEngine, xScreenFor } from "../../runtime/engines/emulator/index.ts";
+import { machineFiles } from "../../runtime/engines/machine-files.ts";
 import { createMachine, deriveMachine } from "../../runtime/engines/machine-folder.ts";
 import { RunningMachine } from "../../runtime/engines/running-machine.ts";
 import { DownloadStore } from "../../runtime/provision/downloads/store.ts";
@@ -17,6 +20,7 @@ import { installSdk } from "../../runtime/provision/sdk/install.ts";
 import { resolveSdk } from "../../runtime/provision/sdk/resolve.ts";
 import { type Mirror, startMirror } from "../stand-in/mirror.ts";
 import { buildSdkRepository } from "../stand-in/sdk/build.ts";
+import { makeCertificate } from "../support/samples.ts";
 import { serve } from "../unit/downloads/support.ts";
 import { machineWith, system } from "../unit/emulator/support.ts";
 
@@ -162,6 +166,21 @@ it("turns drawing on for an ATD image", async () => {
   };
   const { guest } = await boot(await newMachine({ system: atd }));
   expect(await guest.property("debug.hwui.drawing_enabled")).toBe("1");
+});
+
+it("gives Android 15 a CA that zygote sees, and a locale that outlasts a stored one", async () => {
+  const [folder, ca] = [await newMachine(), newPath()];
+  const certificates = join(folder, machineFiles.certificates);
+  await writeFile(ca, makeCertificate("/CN=Ours"));
+  await storeCertificates([ca], certificates);
+  const running = await boot(folder);
+  expect(await untrustedCertificates(running.guest, certificates)).toEqual([]);
+  await running.guest.run(["settings", "put", "system", "system_locales", "en-US"]);
+  await setLocale(running.guest, "de-DE");
+  // Android writes a setting to disk 200 ms later.
+  await sleep(400);
+  await running.stop();
+  expect(await (await boot(folder)).guest.run(["am", "get-config"])).toContain("de-rDE");
 });
 
 it("starts after a crash that left locks naming a live process, but not beside a live writer", async () => {

@@ -251,7 +251,7 @@ describe("mistakes", () => {
     [`${sdk("google_apis_playstore")}locale: de`, /needs root/],
     [`${sdk("google_apis_playstore")}files: [{ from: ca.pem, to: /data/x }]`, /needs root/],
     [`${sdk("android-tv")}device: pixel_7`, /has no touch/],
-    [`${sdk("google_apis")}network: { certificates: [ca.pem] }`, /APEX/],
+    [`${sdk("google_apis_playstore")}network: { certificates: [ca.pem] }`, /needs root/],
     [`${sdk("google_apis")}emulator: { config: { a: "1\\nb=2" } }`, /one line/],
     [Buffer.from(`\uFEFF${head}`, "utf16le"), /Save it as UTF-8/],
     [`${head}x-a: &a [*a]`, /nested more than 20/],

@@ -71,6 +71,7 @@ export class Guest {
     );
     this.system = new System(this.machine(sandbox));
     this.describeHardware();
+    for (const pid of Object.values(PROCESSES)) this.mounts.addNamespace(pid);
   }
 
   async boot(): Promise<void> {

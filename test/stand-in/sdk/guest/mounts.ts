@@ -35,6 +35,14 @@ export class Mounts {
     fs.chmodSync(root, 0o555);
   }
 
+  /** init's mount_namespace.cpp: a mount reaches other namespaces, unless it is below /apex. */
+  addNamespace(pid: string): void {
+    const view = join(this.root, "proc", pid, "root");
+    fs.mkdirSync(view, { recursive: true });
+    fs.symlinkSync("../../../system", join(view, "system"));
+    execFileSync("cp", ["-r", "--no-preserve=mode", join(this.root, "apex"), view]);
+  }
+
   sync(): void {
     if (this.remounted) this.overlay?.save(OVERLAID);
   }
@@ -79,7 +87,8 @@ export class Mounts {
     if (!fs.existsSync(source) || !fs.existsSync(join(this.root, to))) {
       throw new Exit(1, `mount: '${from ?? "tmpfs"}'->'${to}': No such file or directory`);
     }
-    if (!/^\/(system|apex)\/./.test(to)) throw notImitated("a mount outside /system and /apex");
+    if (!/^(\/proc\/\d+\/root)?\/(system|apex)\/./.test(to))
+      throw notImitated("a mount outside /system and /apex");
     this.cover(join(this.root, to), source);
     this.table.push(`${from ?? "tmpfs"} ${to} ${from ? "none" : "tmpfs"} rw,relatime 0 0`);
     this.attached.push([from, to]);
