@@ -10,6 +10,7 @@ import type { RunningMachine } from "../engines/running-machine.ts";
 import { startMachine } from "../engines/start.ts";
 import { dropWarmState } from "../engines/warm-state.ts";
 import { writeJson } from "../host/files.ts";
+import { requireSpace } from "../host/free-space.ts";
 import { flush, replaceFolder } from "../host/replace-folder.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { makeFreshMachine, type DiskOptions } from "./device-disk.ts";
@@ -18,6 +19,8 @@ import type { DeviceScreen } from "./screen.ts";
 import { stateFiles } from "./state-files.ts";
 
 const LARGEST_DISK_MIB = 1024 * 1024;
+/** What an engine needs to start from the saved memory. */
+const SPARE_BYTES = 2048 * MIB;
 
 export interface MachineOptions extends DiskOptions {
   screen: DeviceScreen;
@@ -95,7 +98,9 @@ export class DeviceMachine {
       this.#latest.start === "cold" && !cold && image.manifest.machine.warm !== false;
     if (!isWanted || !running?.engine.proceed) return;
     this.#report("saving this boot, for later resets");
-    const failure = await failureOf(running.save().then(() => this.checkpoints.keepAsBaseline()));
+    const failure = await failureOf(
+      this.#save(running, {}).then(() => this.checkpoints.keepAsBaseline()),
+    );
     if (failure) this.#report(messageOf(failure));
     await this.#goOn(running, signal);
   }
@@ -103,7 +108,7 @@ export class DeviceMachine {
   /** This and the next two return the error of a failure after which the device runs on. */
   async checkpoint(running: RunningMachine, name: string, signal: AbortSignal): Promise<unknown> {
     const failure = await failureOf(
-      running.save({ keepsKey: true }).then(() => this.checkpoints.keep(name)),
+      this.#save(running, { keepsKey: true }).then(() => this.checkpoints.keep(name)),
     );
     await this.#goOn(running, signal);
     return failure;
@@ -111,7 +116,7 @@ export class DeviceMachine {
 
   async suspend(running: RunningMachine, signal: AbortSignal): Promise<unknown> {
     const failure = await failureOf(
-      running.save({ keepsKey: true }).then(() => flush(this.#folder)),
+      this.#save(running, { keepsKey: true }).then(() => flush(this.#folder)),
     );
     await (failure ? this.#goOn(running, signal) : running.destroy());
     this.isSuspended = !failure;
@@ -136,6 +141,13 @@ export class DeviceMachine {
     if (start === "warm" && this.checkpoints.hasBaseline)
       return this.checkpoints.bringBackBaseline();
     await makeFreshMachine(this.#options, start, this.isSavable);
+  }
+
+  /** A save that filled the disk would hold up this guest and every other, so room is asked for first. */
+  async #save(running: RunningMachine, options: { keepsKey?: boolean }): Promise<void> {
+    const bytes = running.machine.memoryMib * MIB + SPARE_BYTES;
+    await requireSpace(this.#folder, bytes, "Saving the device's memory");
+    await running.save(options);
   }
 
   /** After a save, which has paused or ended the engine. */
