@@ -30,7 +30,7 @@ export function keptSecret(
 
 export async function makeSecrets(): Promise<Secrets> {
   const random = (): string => randomBytes(32).toString("base64url");
-  const { generate } = await import("selfsigned");
+  const { generate } = (await import("selfsigned")).default;
   const tls = await generate([{ name: "commonName", value: FLEET_SERVER_NAME }], {
     ...{ keyType: "ec", algorithm: "sha256" },
     // Another machine's clock may be behind.
