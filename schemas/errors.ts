@@ -35,8 +35,23 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
 
+export const MAKE_ROOM =
+  "Free some space (`droidkiln prune`), or point DROIDKILN_HOME at a larger disk.";
+
+/** The failures in which a host's full disk can show. A guest's own disk is another matter. */
+const fullDiskHints: Record<string, string> = {
+  ENOSPC: MAKE_ROOM,
+  EDQUOT: MAKE_ROOM,
+  PROGRAM_FAILED: MAKE_ROOM,
+  PULUMI_FAILED: MAKE_ROOM,
+  HOST_COMMAND_FAILED: "Free some space on that host.",
+  DOCKER_FAILED:
+    "Free some space (`droidkiln prune`), or move Docker's data-root to a larger disk.",
+  PACKAGES_FAILED: "Free some space on the build host, or in Docker's data-root.",
+};
+const FULL_DISK = /^(ENOSPC|EDQUOT):|no space left on device|quota exceeded|enough free space/i;
+
 const systemHints: Record<string, string> = {
-  ENOSPC: "Free some disk space (`droidkiln prune`), or point DROIDKILN_HOME at a larger disk.",
   EACCES: "Check the owner and mode of that path.",
   EROFS: "That path is on a read-only file system; choose another.",
   ENOENT: "Check that the path exists.",
@@ -44,8 +59,10 @@ const systemHints: Record<string, string> = {
 
 export function reportOf(error: unknown): ErrorReport {
   const message = messageOf(error);
-  if (error instanceof DroidkilnError) return { code: error.code, message, hint: error.hint };
   const code = codeOf(error) ?? "";
+  const makeRoom = fullDiskHints[code];
+  if (makeRoom && FULL_DISK.test(message)) return { code: "DISK_FULL", message, hint: makeRoom };
+  if (error instanceof DroidkilnError) return { code, message, hint: error.hint };
   const hint = systemHints[code];
   return hint
     ? { code, message, hint }

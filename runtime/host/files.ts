@@ -49,9 +49,20 @@ export function namesIn(folder: string): Promise<string[]> {
 }
 
 /** Readers see the old file or the new one, and other links to the old one keep it. */
-export async function writeJson(path: string, value: unknown): Promise<void> {
+export async function writeWhole(path: string, text: string, mode?: number): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const draft = `${path}.${randomUUID()}.tmp`;
-  await writeFile(draft, `${JSON.stringify(value, null, 2)}\n`);
-  await rename(draft, path);
+  try {
+    await writeFile(draft, text, { mode });
+    await rename(draft, path);
+  } catch (error) {
+    await remove(draft);
+    // Node names no path for a failed write.
+    if (error instanceof Error && error.message.endsWith(", write")) error.message += ` '${path}'`;
+    throw error;
+  }
+}
+
+export function writeJson(path: string, value: unknown): Promise<void> {
+  return writeWhole(path, `${JSON.stringify(value, null, 2)}\n`);
 }

@@ -21,7 +21,13 @@ export function run(program: string, args: string[], options: RunOptions = {}): 
   const { timeoutMs = 60_000, cwd, env = process.env } = options;
   // Debian keeps mke2fs and its kin off an ordinary user's PATH.
   const PATH = `${env.PATH ?? ""}:/usr/sbin:/sbin`;
-  const settings = { cwd, env: { ...env, PATH }, timeout: timeoutMs, maxBuffer: 2 ** 26 };
+  // A failure, such as a full disk, is told by its English words.
+  const settings = {
+    cwd,
+    env: { ...env, PATH, LANGUAGE: "C" },
+    timeout: timeoutMs,
+    maxBuffer: 2 ** 26,
+  };
   return new Promise((resolve, reject) => {
     execFile(program, args, { ...settings, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
       if (!error) return resolve(stdout);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { lstat, mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import { imageOutput } from "../../schemas/stages.ts";
 import { remove } from "../host/files.ts";
 import { readManifest, type Image } from "./images.ts";
@@ -16,6 +16,10 @@ export async function packImage(folder: string, file: string): Promise<void> {
   try {
     await createArchive(draft, folder);
     await rename(draft, file);
+  } catch (error) {
+    if (reportOf(error).code !== "DISK_FULL") throw error;
+    const hint = "Free some space there, or export to another disk.";
+    throw new DroidkilnError("DISK_FULL", `The disk has no room for ${file}.`, hint);
   } finally {
     await remove(draft);
   }
@@ -31,9 +35,8 @@ export function unpackImage(home: string, file: string): Promise<Image> {
   return withScratch(home, async (unpacked) => {
     await lstat(file);
     await extractArchive(file, unpacked).catch((error: unknown) => {
-      throw codeOf(error) === "PROGRAM_FAILED" && !messageOf(error).includes("No space")
-        ? refuse(messageOf(error))
-        : error;
+      const { code, message } = reportOf(error);
+      throw code === "PROGRAM_FAILED" ? refuse(message) : error;
     });
     const stray = await strayEntry(unpacked);
     if (stray) throw refuse(`${stray} is neither a file nor a link inside the image.`);

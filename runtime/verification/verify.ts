@@ -5,6 +5,7 @@ import { renewAdbKey } from "../engines/own-key.ts";
 import type { RunningMachine } from "../engines/running-machine.ts";
 import { startMachine, type Started } from "../engines/start.ts";
 import { remove } from "../host/files.ts";
+import { fullDisk, whileRoomIn } from "../host/free-space.ts";
 import { readManifest } from "../provision/images.ts";
 import { withScratch } from "../provision/store/scratch.ts";
 import { checks } from "./checks.ts";
@@ -44,7 +45,7 @@ function withDevice(
     const launched: RunningMachine[] = [];
     let started: Started | undefined;
     let failure: unknown;
-    try {
+    const check = async (signal: AbortSignal): Promise<CheckResult[]> => {
       const boot = await attempt("boot", async () => {
         started = await startMachine(scratch, {
           async prepare(start) {
@@ -52,7 +53,7 @@ function withDevice(
             await deriveMachine(folder, scratch, "refer", { start, disposable: true });
             await renewAdbKey(scratch);
           },
-          ...{ coldReason, bootTimeoutMs, report },
+          ...{ coldReason, bootTimeoutMs, report, signal },
           onLaunch: (running) => launched.push(running),
         }).catch((error: unknown) => {
           throw (failure = error);
@@ -62,8 +63,14 @@ function withDevice(
       // The host's fault, such as a missing program, is no verdict on the image.
       if (launched.length === 0) throw failure;
       const results = await work(boot, started);
-      if (!allPassed(results)) await launched.at(-1)?.keepEvidence(evidenceFolder);
+      if (allPassed(results)) return results;
+      const full = signal.aborted ? (signal.reason as Error) : await fullDisk(home);
+      if (full) throw full;
+      await launched.at(-1)?.keepEvidence(evidenceFolder);
       return results;
+    };
+    try {
+      return await whileRoomIn(home, check);
     } finally {
       await launched.at(-1)?.destroy();
     }

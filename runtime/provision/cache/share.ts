@@ -43,7 +43,7 @@ async function restore({ home, request, report, kept }: Required<Sharing>): Prom
       break;
     } catch (error) {
       const { code, message } = reportOf(error);
-      if (code === "PROGRAM_MISSING" || code === "ENOSPC") throw error;
+      if (code === "PROGRAM_MISSING" || code === "DISK_FULL") throw error;
       damaged.push(label);
       report(`the cache ${label} is of no use, so the stage runs: ${message.replace(/\s+/g, " ")}`);
     }

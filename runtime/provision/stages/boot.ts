@@ -1,9 +1,10 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
 import type { RunningMachine } from "../../engines/running-machine.ts";
 import { startMachine, type StartOptions } from "../../engines/start.ts";
 import { remove } from "../../host/files.ts";
+import { whileRoomIn } from "../../host/free-space.ts";
 import type { StageContext } from "./context.ts";
 
 type Boot = Pick<StageContext, "folder" | "bootTimeoutMs" | "evidenceFolder" | "report">;
@@ -17,15 +18,21 @@ async function withMachine<T>(
 ): Promise<T> {
   const launched: RunningMachine[] = [];
   try {
-    const { running } = await startMachine(folder, {
-      ...{ ...options, bootTimeoutMs, report },
-      onLaunch: (one) => launched.push(one),
+    const result = await whileRoomIn(dirname(folder), async (signal) => {
+      const { running } = await startMachine(folder, {
+        ...{ ...options, bootTimeoutMs, report, signal },
+        onLaunch: (one) => launched.push(one),
+      });
+      return work(running);
     });
-    const result = await work(running);
     await remove(join(folder, machineFiles.logs));
     return result;
   } catch (error) {
-    throw (await launched.at(-1)?.abandon(error, evidenceFolder)) ?? error;
+    if (codeOf(error) !== "DISK_FULL")
+      throw (await launched.at(-1)?.abandon(error, evidenceFolder)) ?? error;
+    // There is no room for evidence, and a paused guest has none to give.
+    await launched.at(-1)?.destroy();
+    throw error;
   }
 }
 
