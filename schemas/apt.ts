@@ -6,6 +6,7 @@ export type RootExec = (words: string[], stdin?: string) => Promise<string>;
 
 /** Holds the redirected sources, the indexes and the packages. It is gone afterwards. */
 const SCRATCH = "/var/cache/droidkiln-apt";
+const AUTHORITIES = `${SCRATCH}/authorities.pem`;
 const URL_PATTERN = /\bhttps?:\/\/\S+/g;
 
 export function redirectSources(sources: string, mirrors: Mirror[]): string {
@@ -34,15 +35,22 @@ async function copySources(exec: RootExec, mirrors: Mirror[]): Promise<void> {
   }
 }
 
+async function trustBesideSystem(exec: RootExec, authorities: string): Promise<void> {
+  // A minimal base has none.
+  const system = await exec(["cat", "/etc/ssl/certs/ca-certificates.crt"]).catch(() => "");
+  await exec(["dd", `of=${AUTHORITIES}`], `${system}\n${authorities}\n`);
+}
+
 /**
  * Adds packages, and with `upgrade` brings the system up to date. Without it nothing is removed, and
- * only what the new ones need is changed. No mirror's address or password stays behind.
+ * only what the new ones need is changed. No mirror's address or password stays behind,
+ * nor the `authorities` (PEM) that apt is to trust.
  */
 export async function installPackages(
   exec: RootExec,
   packages: string[],
   mirrors: Mirror[],
-  { upgrade = true } = {},
+  { upgrade = true, authorities = "" } = {},
 ): Promise<void> {
   const settings = [
     "Dir::Etc::SourceList=/dev/null",
@@ -56,6 +64,7 @@ export async function installPackages(
     "Dpkg::Options::=--force-confold",
     // A new VM may be in the middle of its own upgrade.
     "DPkg::Lock::Timeout=600",
+    ...(authorities ? [`Acquire::https::CaInfo=${AUTHORITIES}`] : []),
   ];
   const aptGet = [
     "env",
@@ -75,6 +84,7 @@ export async function installPackages(
     await exec(["install", "-d", "-m", "700", `${SCRATCH}/sources`]);
     await exec(["mkdir", "-p", ...folders.map((folder) => `${SCRATCH}/${folder}`)]);
     await copySources(exec, mirrors);
+    if (authorities) await trustBesideSystem(exec, authorities);
     await exec([...aptGet, "update"]);
     await exec([...aptGet, ...verb, "--no-install-recommends", ...packages]);
     await exec(["rm", "-r", SCRATCH]);

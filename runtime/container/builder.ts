@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { STAGE_REPOSITORY } from "../../schemas/docker.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
+import { extraAuthorities } from "./authorities.ts";
 import { dockerLines, tagsOf } from "./docker.ts";
 import { labels, paths, VOLUME } from "./layout.ts";
 import {
@@ -15,6 +16,7 @@ export const HOME_MOUNT = `--mount=type=volume,source=${VOLUME},target=${paths.h
 export const NO_NETWORK = "--network=none";
 
 const RUNTIME = "/tmp/runtime.mjs";
+const AUTHORITIES = "/tmp/authorities.pem";
 const LOOPBACK = /(^|\/\/|@)(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/;
 
 /** As over SSH, a mirror or proxy on loopback and a `file:` mirror are those of the build host. */
@@ -49,11 +51,19 @@ export function withRuntime<T>(
   work: (call: CallRuntime, bench: Workbench) => Promise<T>,
 ): Promise<T> {
   return withWorkbench(image, [...UNPRIVILEGED, "--no-healthcheck", ...flags], async (bench) => {
-    await bench.send(runtimeFile, RUNTIME);
+    const authorities = await extraAuthorities();
+    await Promise.all([
+      bench.send(runtimeFile, RUNTIME),
+      authorities && bench.write(AUTHORITIES, authorities),
+    ]);
+    const env = [
+      ...[...PROXY_VARIABLES, "DROIDKILN_DEBUG"].filter((name) => process.env[name]),
+      ...(authorities ? [`NODE_EXTRA_CA_CERTS=${AUTHORITIES}`] : []),
+    ];
     const call: CallRuntime = (command, request, options) =>
       bench.exec(["node", RUNTIME, command, paths.home], {
         stdin: JSON.stringify(request),
-        env: [...PROXY_VARIABLES, "DROIDKILN_DEBUG"].filter((name) => process.env[name]),
+        env,
         ...options,
       });
     return work(call, bench);

@@ -26,7 +26,9 @@ export function containerCommands(
     },
     async "docker-stage"() {
       const { runDockerStage } = await import("./stage.ts");
-      await runDockerStage(home, await read<StageRequest>(), report);
+      const { removeNeverStarted } = await import("./leftovers.ts");
+      const request = await read<StageRequest>();
+      await Promise.all([removeNeverStarted(), runDockerStage(home, request, report)]);
     },
     async "docker-release"() {
       const { releaseDockerStage } = await import("./release.ts");

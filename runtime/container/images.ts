@@ -5,6 +5,7 @@ import { parseStored } from "../../schemas/stored.ts";
 import { NO_NETWORK } from "./builder.ts";
 import { docker, dockerLines, inspectImage, inspectImages, type ImageDetails } from "./docker.ts";
 import { labels, paths } from "./layout.ts";
+import { passingName } from "./leftovers.ts";
 import { UNPRIVILEGED } from "./workbench.ts";
 
 /** A Docker that is far away or hung must not hold up commands that may not need it. */
@@ -61,6 +62,12 @@ export async function readContainerManifest({ tag, details }: ContainerImage): P
     throw new DroidkilnError("FORMAT_TOO_NEW", message, "Upgrade droidkiln.");
   }
   const flags = ["--rm", "--no-healthcheck", "--entrypoint=cat", NO_NETWORK, ...UNPRIVILEGED];
-  const text = await docker(["run", ...flags, details.Id, `${paths.image}/manifest.json`]);
+  const text = await docker([
+    "run",
+    `--name=${passingName()}`,
+    ...flags,
+    details.Id,
+    `${paths.image}/manifest.json`,
+  ]);
   return parseStored("manifest", text, tag);
 }

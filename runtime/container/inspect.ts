@@ -3,6 +3,7 @@ import type { DockerInspectionRequest, Inspection } from "../../schemas/stages.t
 import { anyBuilderImage, HOME_MOUNT, NO_NETWORK } from "./builder.ts";
 import { docker, tagsOf } from "./docker.ts";
 import { labels, paths } from "./layout.ts";
+import { passingName } from "./leftovers.ts";
 import { UNPRIVILEGED } from "./workbench.ts";
 
 /** Says what a Docker engine holds, and changes nothing. A stage that is an image needs its tag too. */
@@ -16,7 +17,7 @@ export async function inspectDocker(
   const output = await docker(
     [
       ...["run", "--rm", "--interactive", "--pull=never", "--no-healthcheck", "--entrypoint=node"],
-      ...[...UNPRIVILEGED, NO_NETWORK, `${HOME_MOUNT},readonly`, image],
+      ...[`--name=${passingName()}`, ...UNPRIVILEGED, NO_NETWORK, `${HOME_MOUNT},readonly`, image],
       ...["--input-type=module", "-", JSON.stringify({ ...request, home: paths.home })],
     ],
     { stdin: script },

@@ -1,5 +1,6 @@
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { docker } from "./docker.ts";
+import { passingName } from "./leftovers.ts";
 
 /** The emulator's own way to name another node. Here it is a path on the Docker host. */
 const kvmNode = (): string => process.env.ANDROID_EMULATOR_KVM_DEVICE ?? "/dev/kvm";
@@ -12,16 +13,23 @@ export async function kvmFlags(image: string): Promise<string[]> {
   const node = kvmNode();
   const device = `--device=${node}:/dev/kvm`;
   const probe = ["--rm", "--pull=never", "--network=none", "--cap-drop=ALL", "--entrypoint=stat"];
-  const answer = await docker(["run", ...probe, device, image, "-c", "%g %a", "/dev/kvm"]).catch(
-    (error: unknown) => {
-      if (!String(error).includes("device information")) throw error;
-      throw new DroidkilnError(
-        "KVM_UNAVAILABLE",
-        `The Docker host has no ${node}.`,
-        "In a VM turn on nested virtualization; on bare metal enable VT-x or AMD-V and load the kvm module; or point DOCKER_HOST at a Linux host that has KVM. `system: android-x86-9` runs without KVM.",
-      );
-    },
-  );
+  const answer = await docker([
+    "run",
+    ...probe,
+    `--name=${passingName()}`,
+    device,
+    image,
+    "-c",
+    "%g %a",
+    "/dev/kvm",
+  ]).catch((error: unknown) => {
+    if (!String(error).includes("device information")) throw error;
+    throw new DroidkilnError(
+      "KVM_UNAVAILABLE",
+      `The Docker host has no ${node}.`,
+      "In a VM turn on nested virtualization; on bare metal enable VT-x or AMD-V and load the kvm module; or point DOCKER_HOST at a Linux host that has KVM. `system: android-x86-9` runs without KVM.",
+    );
+  });
   const [group = "", octal = ""] = answer.trim().split(" ");
   const mode = Number.parseInt(octal, 8);
   if ((mode & 0o006) === 0o006) return [device];

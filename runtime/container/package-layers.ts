@@ -3,6 +3,7 @@ import type { Mirror } from "../../schemas/mirrors.ts";
 import type { StageInputs } from "../../schemas/stages.ts";
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 import { installPackages, type RootExec } from "../../schemas/apt.ts";
+import { extraAuthorities } from "./authorities.ts";
 import { digestOf, obtainBase } from "./base.ts";
 import { downloadFlags } from "./builder.ts";
 import { docker } from "./docker.ts";
@@ -17,13 +18,18 @@ export interface LayerJob {
 
 export const AS_ROOT = "--user=0:0";
 
-function aptExec(bench: Workbench, { report }: LayerJob): RootExec {
+async function install(
+  bench: Workbench,
+  packages: string[],
+  { mirrors, report }: LayerJob,
+): Promise<void> {
   const env = PROXY_VARIABLES.filter((name) => process.env[name]);
   // Other lines may show a mirror's URL.
   const onLine = (line: string): void => {
     if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);
   };
-  return (words, stdin) => bench.exec(words, { stdin, env, onLine });
+  const exec: RootExec = (words, stdin) => bench.exec(words, { stdin, env, onLine });
+  await installPackages(exec, packages, mirrors, { authorities: await extraAuthorities() });
 }
 
 async function requireNode(bench: Workbench, base: string): Promise<void> {
@@ -51,7 +57,7 @@ export async function laySystemPackages(
   ];
   const lay = async (bench: Workbench): Promise<void> => {
     job.report("reading apt's sources");
-    await installPackages(aptExec(bench, job), packages, job.mirrors);
+    await install(bench, packages, job);
     await requireNode(bench, base);
     // A minimal base has no useradd.
     const addUser =
@@ -75,7 +81,7 @@ export async function layDisplayPackages(
     return;
   }
   await withWorkbench(parent, [AS_ROOT, ...downloadFlags(job.mirrors)], async (bench) => {
-    await installPackages(aptExec(bench, job), packages, job.mirrors);
+    await install(bench, packages, job);
     // X makes it only when it runs as root.
     await bench.exec(["install", "-d", "-m", "1777", "/tmp/.X11-unix"]);
     await bench.commit(job.tag);

@@ -4,6 +4,7 @@ import { anyBuilderImage, hasVolume, HOME_MOUNT, NO_NETWORK, withRuntime } from 
 import { docker, type ImageDetails } from "./docker.ts";
 import { glance, type ContainerImage } from "./images.ts";
 import { labels, VOLUME } from "./layout.ts";
+import { removeNeverStarted } from "./leftovers.ts";
 import { allImages, buildsOn, isInUse, isLayerTag, unusedLayers, withLatest } from "./release.ts";
 
 /** What the runtime says of the builders' volume. */
@@ -64,6 +65,7 @@ async function pruneVolume(runtimeFile: string, options: PruneOptions): Promise<
 /** An image that was pulled or loaded goes only when it is named, or by `all` if it has our name. */
 export async function pruneDocker(runtimeFile: string, options: PruneOptions): Promise<Pruned> {
   if (!(await glance(labels.layout))) return { removed: [], inUse: [], bytes: 0 };
+  if (!options.dryRun) await removeNeverStarted();
   const images = await allImages();
   const { kept, ...result } = await pruneVolume(runtimeFile, options);
   const tagged = (among: ImageDetails[]): { tag: string; details: ImageDetails }[] =>

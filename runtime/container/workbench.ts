@@ -1,5 +1,4 @@
 import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { posix } from "node:path";
@@ -7,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { finishesWithin } from "../host/deadline.ts";
 import { docker, dockerFailure, LONG_MS, type DockerOptions } from "./docker.ts";
 import { USER } from "./layout.ts";
+import { passingName, START_TIMEOUT_MS } from "./leftovers.ts";
 
-const START_TIMEOUT_MS = 120_000;
 const END_TIMEOUT_MS = 60_000;
 
 export const PROXY_VARIABLES = ["http", "https", "ftp", "all", "no"].flatMap((scheme) => [
@@ -31,7 +30,7 @@ export interface ExecOptions extends DockerOptions {
 
 /** A running container to work in. */
 export class Workbench {
-  readonly name = `droidkiln-builder-${randomBytes(4).toString("hex")}`;
+  readonly name = passingName();
 
   exec(words: string[], { env = [], ...options }: ExecOptions = {}): Promise<string> {
     const flags = ["--interactive", ...env.map((variable) => `--env=${variable}`)];
