@@ -4,6 +4,7 @@ import { json } from "node:stream/consumers";
 import { formatReport, reportOf } from "../schemas/errors.ts";
 import { homeFolder } from "../schemas/home.ts";
 import { formatLock, type LockRequest } from "../schemas/lock.ts";
+import { isRunningPulumi, pulumiAbove } from "../schemas/processes.ts";
 import type { StageRequest } from "../schemas/stages.ts";
 import { containerCommands } from "./container/commands.ts";
 
@@ -16,6 +17,12 @@ process.noDeprecation = true;
 // Pulumi's provider hangs on a very long line, and can garble two streams. So: short lines, one stream.
 function report(line: string): void {
   console.log(line.slice(0, 500));
+}
+
+/** Pulumi's plugin outlives a killed Pulumi by minutes, and a stage would keep its guest to its end. */
+function endWithPulumi(): void {
+  const pid = pulumiAbove();
+  if (pid) setInterval(() => isRunningPulumi(pid) || process.exit(2), 250).unref();
 }
 
 const commands: Record<string, () => Promise<void>> = {
@@ -66,6 +73,7 @@ try {
     throw new Error(
       `The runtime has no command "${command}". It has: ${Object.keys(commands).join(", ")}.`,
     );
+  if (command.endsWith("stage")) endWithPulumi();
   await run();
 } catch (error) {
   console.log(formatReport(reportOf(error)));

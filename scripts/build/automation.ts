@@ -8,6 +8,17 @@ import type {
 // for outputs and history. We need none of that, and it would double the time of a cached build.
 const skip = (): Promise<undefined> => Promise.resolve(undefined);
 
+/** How Automation API starts the CLI. Its typings leave this out. */
+type Run = (args: string[], ...rest: unknown[]) => Promise<unknown>;
+
+/** An orphan would go on writing the state, beside the next build's Pulumi. */
+export function endWithThisProcess({ pulumiCommand: cli }: LocalWorkspace): void {
+  const before = ["--pdeathsig", "KILL", cli.command];
+  const direct = (cli as unknown as { run: Run }).run.bind(cli);
+  const run: Run = (args, ...rest) => direct([...before, ...args], ...rest);
+  Object.assign(cli, { command: "setpriv", run });
+}
+
 export async function openWorkspace(options: LocalWorkspaceOptions): Promise<LocalWorkspace> {
   const { LocalWorkspace } = await import("@pulumi/pulumi/automation/index.js");
   return Object.assign(await LocalWorkspace.create(options), { selectStack: skip });

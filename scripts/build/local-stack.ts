@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Stack } from "@pulumi/pulumi/automation/index.js";
 import { parse, stringify } from "yaml";
 import { withLock } from "../../runtime/host/file-lock.ts";
-import { remove } from "../../runtime/host/files.ts";
+import { remove, writeWhole } from "../../runtime/host/files.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
+import { lockFolderOf } from "../../schemas/pulumi-locks.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { say } from "../cli/outcome.ts";
-import { openWorkspace, quickStack } from "./automation.ts";
+import { endWithThisProcess, openWorkspace, quickStack } from "./automation.ts";
 import type { BuildProgress } from "./progress.ts";
+import { withRoomForState } from "./state-space.ts";
 import { prepareWorkspace, PROJECT } from "./workspace.ts";
 
 type Config = Record<string, string>;
@@ -48,6 +50,7 @@ function cancelOnSignal(): { signal: AbortSignal; wasCancelled: () => boolean } 
 
 async function stackIn(workDir: string, name: string, exists: boolean): Promise<Stack> {
   const workspace = await openWorkspace({ workDir });
+  endWithThisProcess(workspace);
   if (!exists) await workspace.createStack(name);
   return quickStack(workspace, name);
 }
@@ -55,7 +58,7 @@ async function stackIn(workDir: string, name: string, exists: boolean): Promise<
 /** Replaces the stack's config, and keeps the salt that lies beside it. */
 async function writeConfig(file: string, config: Record<string, string>): Promise<void> {
   const settings = existsSync(file) ? (parse(await readFile(file, "utf8")) as object) : {};
-  await writeFile(file, stringify({ ...settings, config }));
+  await writeWhole(file, stringify({ ...settings, config }));
 }
 
 async function open(
@@ -66,7 +69,7 @@ async function open(
 ): Promise<LocalStack> {
   Object.assign(process.env, await prepareWorkspace(workDir));
   // We hold this stack's own lock, so any lock of Pulumi's was left by a killed build.
-  await remove(join(workDir, ".pulumi", "locks", "organization", PROJECT, name));
+  await remove(lockFolderOf(workDir, PROJECT, name));
   const exists = existsSync(join(workDir, ".pulumi", "stacks", PROJECT, `${name}.json`));
   const common = {
     onEvent: progress.onEvent,
@@ -118,7 +121,9 @@ export async function withLocalStack<T>(
     async () => {
       const { signal, wasCancelled } = cancelOnSignal();
       try {
-        return await work(await open(name, workDir, progress, signal));
+        return await withRoomForState(workDir, lockFolderOf(workDir, PROJECT, name), async () =>
+          work(await open(name, workDir, progress, signal)),
+        );
       } catch (error) {
         if (wasCancelled())
           throw new DroidkilnError(

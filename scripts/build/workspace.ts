@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { withLock } from "../../runtime/host/file-lock.ts";
+import { writeWhole } from "../../runtime/host/files.ts";
 import { say } from "../cli/outcome.ts";
 import { ensureCommandPlugin, ensurePulumi } from "../setup/pulumi.ts";
 
@@ -18,15 +19,19 @@ export async function prepareWorkspace(folder: string): Promise<Record<string, s
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await withLock(join(folder, "setup.lock"), { timeoutMs: 60_000 }, async () => {
       if (existsSync(projectFile)) return;
-      await writeFile(passphraseFile, randomBytes(32).toString("hex"), { mode: 0o600 });
-      await writeFile(projectFile, `name: ${PROJECT}\nruntime: nodejs\n`);
+      await writeWhole(passphraseFile, randomBytes(32).toString("hex"), 0o600);
+      await writeWhole(projectFile, `name: ${PROJECT}\nruntime: nodejs\n`);
     });
   }
   // A passphrase that the user has set for their own stacks would win over the file.
   delete process.env.PULUMI_CONFIG_PASSPHRASE;
+  const { NODE_EXTRA_CA_CERTS } = process.env;
   return {
+    // Stages run in another folder.
+    ...(NODE_EXTRA_CA_CERTS && { NODE_EXTRA_CA_CERTS: resolve(NODE_EXTRA_CA_CERTS) }),
     PATH: [process.env.PATH, pulumi.binDir, dirname(process.execPath)].join(delimiter),
-    PULUMI_BACKEND_URL: `file://${encodeURI(folder).replace(/[?#]/g, encodeURIComponent)}`,
+    // Pulumi would write each file's metadata in place, and cannot read the state if that was cut off.
+    PULUMI_BACKEND_URL: `file://${encodeURI(folder).replace(/[?#]/g, encodeURIComponent)}?metadata=skip`,
     PULUMI_CONFIG_PASSPHRASE_FILE: passphraseFile,
     PULUMI_SKIP_UPDATE_CHECK: "true",
     // The state is a cache of claims; its history would only pile up.

@@ -17,6 +17,7 @@ import {
 } from "../../schemas/stages.ts";
 import type { VmFile } from "../../schemas/vm.ts";
 import type { BuildHost } from "../targets/build-host.ts";
+import { unlockIfKilled } from "../unlock.ts";
 import { visibleError } from "../visible-error.ts";
 import { declareCommand, type StepResource } from "./commands.ts";
 import { rerunReason } from "./rerun-reason.ts";
@@ -73,6 +74,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
     options?: pulumi.ComponentResourceOptions,
   ) {
     super(`droidkiln:index:${type}`, name, {}, options);
+    unlockIfKilled();
     const { kind, inputs, builder, after = [] } = plan;
     const stage = {
       kind,

@@ -13,20 +13,25 @@ function projectBackend(root: string): string | undefined {
   return file && (parse(readFileSync(file, "utf8")) as { backend?: { url?: string } }).backend?.url;
 }
 
+/** `login` is asked only if neither the environment nor the project names a backend. */
+export function backendUrl(login?: () => string | undefined): string | undefined {
+  const root = projectRoot();
+  const url = process.env.PULUMI_BACKEND_URL || (projectBackend(root) ?? login?.());
+  // Inner stacks run in another folder.
+  return url?.replace(/^file:\/\/(?![/~])/, () => `file://${encodeURI(root)}/`);
+}
+
 /**
  * The running program's backend. It is noted in DROIDKILN_HOME, so that `droidkiln prune` sees the
  * images that its stacks have built or use.
  */
 export function rememberBackend(): Backend {
-  const { PULUMI_BACKEND_URL, PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE } =
-    process.env;
+  const { PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE } = process.env;
   const root = projectRoot();
-  const url = PULUMI_BACKEND_URL || projectBackend(root);
   const file = PULUMI_CONFIG_PASSPHRASE === undefined ? PULUMI_CONFIG_PASSPHRASE_FILE : undefined;
   const backend: Backend = {
     version: 1,
-    // Inner stacks run in another folder.
-    url: url?.replace(/^file:\/\/(?![/~])/, () => `file://${encodeURI(root)}/`),
+    url: backendUrl(),
     passphraseFile: file ? resolve(root, file) : undefined,
   };
   if (pulumi.runtime.isDryRun()) return backend;

@@ -3,6 +3,7 @@ import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shlex";
 import { packagePath } from "../../schemas/package-root.ts";
+import { unlockIfKilled } from "../unlock.ts";
 import { visibleError } from "../visible-error.ts";
 import { lastLineAsJson } from "./declare-call.ts";
 import type { BuildJob, BuildResult } from "./job.ts";
@@ -27,6 +28,7 @@ export class VmBuilder extends pulumi.ComponentResource {
 
   constructor(name: string, args: VmBuilderArgs, options?: pulumi.ComponentResourceOptions) {
     super("droidkiln:index:VmBuilder", name, {}, options);
+    unlockIfKilled();
     const { job, driver = packagePath("dist", "vm-builder.js") } = args;
     this.result = pulumi.output(
       job

@@ -60,7 +60,6 @@ it("removes the builder even if Pulumi is killed", async () => {
   await expect.poll(project.builderStacks, patiently).toEqual([]);
   await ended;
   expectNoBuilder();
-  await project.pulumi("cancel", "--yes");
 });
 
 it("removes the builder at the deadline", async () => {

@@ -25,6 +25,13 @@ export function withOutputLock<T>(
   return withLock(lockFileOf(home, output), { timeoutMs: OTHER_BUILD_TIMEOUT_MS, onWait }, work);
 }
 
+/** A step that was killed after its claim is in no stack's state, so nothing else would release that. */
+async function dropEarlierClaims(home: string, { output, owner, token }: Claim): Promise<void> {
+  if (!owner.startsWith("stack:")) return;
+  for (const other of await readClaims(home, output))
+    if (other.owner === owner && other.token !== token) await removeClaim(home, other);
+}
+
 /**
  * Claims an output, and has `make` fill a folder with it unless it is there already. The folder is
  * renamed into place only when it is whole. Returns whether it was made.
@@ -48,6 +55,7 @@ export function ensureOutput(
       });
     }
     await addClaim(home, claim);
+    await dropEarlierClaims(home, claim);
     return missing;
   };
   return withOutputLock(home, claim.output, ensure, onWait);

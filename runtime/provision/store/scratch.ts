@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { tryLock, withLock } from "../../host/file-lock.ts";
 import { namesIn, remove } from "../../host/files.ts";
 
-/** A new folder is locked a moment after it is made. */
+/** A new folder is locked a moment after it is made, and only then gets its `output`. */
 const YOUNG_MS = 60_000;
 
 /** Scratch folders whose process was killed. */
@@ -12,12 +13,22 @@ export async function abandonedScratch(home: string): Promise<string[]> {
   for (const name of await namesIn(join(home, "work"))) {
     const folder = join(home, "work", name);
     const stats = await stat(folder).catch(() => undefined);
-    if (!stats || Date.now() - stats.mtimeMs < YOUNG_MS) continue;
-    const lock = await tryLock(join(folder, "lock"));
+    const holdsWork = existsSync(join(folder, "output"));
+    if (!stats || !(holdsWork || Date.now() - stats.mtimeMs > YOUNG_MS)) continue;
+    // Its owner may be removing it just now.
+    const lock = await tryLock(join(folder, "lock")).catch(() => undefined);
     await lock?.release();
     if (lock) abandoned.push(folder);
   }
   return abandoned;
+}
+
+/** Whatever two processes get in each other's way over, a later one removes. */
+const discard = (folder: string): Promise<void> => remove(folder).catch(() => undefined);
+
+/** Gives back the space that killed builds hold. */
+export async function sweepScratch(home: string): Promise<void> {
+  await Promise.all((await abandonedScratch(home)).map(discard));
 }
 
 /** Lends an empty folder on the home's file system, so that it can be renamed into place. */
@@ -26,14 +37,15 @@ export async function withScratch<T>(
   work: (folder: string) => Promise<T>,
 ): Promise<T> {
   await mkdir(join(home, "work"), { recursive: true, mode: 0o700 });
-  await Promise.all((await abandonedScratch(home)).map(remove));
+  await sweepScratch(home);
   const scratch = await mkdtemp(join(home, "work", "x"));
+  const output = join(scratch, "output");
   try {
     return await withLock(join(scratch, "lock"), { timeoutMs: YOUNG_MS }, async () => {
-      await mkdir(join(scratch, "output"));
-      return work(join(scratch, "output"));
+      await mkdir(output);
+      return work(output).finally(() => discard(output));
     });
   } finally {
-    await remove(scratch);
+    await discard(scratch);
   }
 }

@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
 import { withLock } from "../../../runtime/host/file-lock.ts";
+import { writeWhole } from "../../../runtime/host/files.ts";
 import { missingProgram } from "../../../runtime/host/run.ts";
 import type { Backend } from "../../../schemas/backend.ts";
 import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
@@ -62,9 +63,9 @@ export class BackendClient {
     await mkdir(client.folder, { recursive: true, mode: 0o700 });
     await withLock(`${ownPassphrase()}.lock`, { timeoutMs: 60_000 }, async () => {
       if (!existsSync(ownPassphrase()))
-        await writeFile(ownPassphrase(), randomBytes(32).toString("hex"), { mode: 0o600 });
+        await writeWhole(ownPassphrase(), randomBytes(32).toString("hex"), 0o600);
       if (!existsSync(projectFile))
-        await writeFile(projectFile, `name: ${VM_PROJECT}\nruntime: nodejs\n`);
+        await writeWhole(projectFile, `name: ${VM_PROJECT}\nruntime: nodejs\n`);
     });
     return client;
   }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
 import { pollUntil } from "../../../runtime/host/deadline.ts";
-import { remove } from "../../../runtime/host/files.ts";
+import { remove, writeWhole } from "../../../runtime/host/files.ts";
 import { DroidkilnError, messageOf } from "../../../schemas/errors.ts";
+import { isRunningPulumi } from "../../../schemas/processes.ts";
 import type { StackConfig } from "../../../stacks/providers/job.ts";
 import { quickStack } from "../automation.ts";
 import { BuildProgress, type ProgressLine } from "../progress.ts";
@@ -14,6 +14,8 @@ import { shortName, type BackendClient } from "./backend-client.ts";
 
 const DESTROY_TIMEOUT_MS = 30 * 60_000;
 const DYING_TIMEOUT_MS = 60_000;
+/** The last is what Pulumi says of a lock that was cut off while it was written. */
+const LOCKED = /currently locked|\[409\] Conflict|unexpected end of JSON input/;
 const quiet = { color: "never", suppressProgress: true } as const;
 
 export interface StackSettings {
@@ -30,11 +32,6 @@ function interruptTwice(signal: AbortSignal): AbortSignal {
     setTimeout(() => relay.signal.dispatchEvent(new Event("abort")), 1000).unref();
   });
   return relay.signal;
-}
-
-async function isPulumi(pid: string): Promise<boolean> {
-  const status = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
-  return /\(pulumi\) [^Z]/.test(status);
 }
 
 /** A stack that holds a builder or a kept image. */
@@ -60,7 +57,7 @@ export class InnerStack {
   async create({ config, secretsProvider = "default" }: StackSettings): Promise<void> {
     const entries = Object.entries(config);
     const plain = entries.flatMap(([key, { value, secret }]) => (secret ? [] : [[key, value]]));
-    await writeFile(this.#configFile, stringify({ config: Object.fromEntries(plain) as object }));
+    await writeWhole(this.#configFile, stringify({ config: Object.fromEntries(plain) as object }));
     const init = ["stack", "init", this.name, "--no-select", "--secrets-provider", secretsProvider];
     await this.#client.run(init);
     for (const [key, { value }] of entries.filter(([, { secret }]) => secret))
@@ -100,7 +97,7 @@ export class InnerStack {
   async destroy({ isOurs }: { isOurs: boolean }): Promise<void> {
     const failure = await this.#tryDestroy();
     if (failure) {
-      if (!/currently locked|\[409\] Conflict/.test(failure.text)) throw failure.error;
+      if (!LOCKED.test(failure.text)) throw failure.error;
       await this.#clearLock(failure.text, isOurs);
       const again = await this.#tryDestroy();
       if (again) throw again.error;
@@ -122,8 +119,8 @@ export class InnerStack {
   async #clearLock(refusal: string, isOurs: boolean): Promise<void> {
     const holders = [...refusal.matchAll(/created by \S*@(\S+) \(pid (\d+)\)/g)];
     const local = holders.filter(([, host]) => host === hostname()).map(([, , pid = ""]) => pid);
-    const haveEnded = async (): Promise<boolean> =>
-      !(await Promise.all(local.map(isPulumi))).includes(true);
+    const haveEnded = (): Promise<boolean> =>
+      Promise.resolve(!local.map(Number).some(isRunningPulumi));
     const isKnown = isOurs || (local.length > 0 && local.length === holders.length);
     if (!isKnown || !(await pollUntil(haveEnded, DYING_TIMEOUT_MS))) {
       throw new DroidkilnError(

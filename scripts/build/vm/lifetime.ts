@@ -8,12 +8,18 @@ import { loadProvider } from "../../../stacks/providers/load.ts";
 import type { VmProvider } from "../../../stacks/providers/provider.ts";
 import type { SshArgs } from "../../../stacks/targets/ssh-settings.ts";
 import type { ProgressLine } from "../progress.ts";
-import { BackendClient, shortName } from "./backend-client.ts";
+import { BackendClient } from "./backend-client.ts";
 import { buildImage, type BuildContext, type MachineWork } from "./build.ts";
 import { InnerStack, type StackSettings } from "./inner-stack.ts";
 import { describeKept } from "./kept-builder.ts";
 import type { ImageRecord } from "./kept-images.ts";
-import { builderStackName, keptFolder, newImageStackName, ownerLock } from "./names.ts";
+import {
+  keptFolder,
+  newBuilderStackName,
+  newImageStackName,
+  ownerLock,
+  parseStackName,
+} from "./names.ts";
 
 /** An earlier driver may still be removing its builder. */
 const OTHER_DRIVER_TIMEOUT_MS = 3600_000;
@@ -132,18 +138,19 @@ async function buildThenRemove(
 export async function drive(driver: Driver, verb: string): Promise<BuildResult | undefined> {
   const { job, line } = driver;
   const client = await BackendClient.open(job.backend);
-  const name = builderStackName(job.organization, job.owner);
-  const stack = new InnerStack(client, name, line);
   const onWait = (): void => line.update("waiting for the last run to remove its builder");
   const waiting = { timeoutMs: OTHER_DRIVER_TIMEOUT_MS, onWait };
   return withLock(ownerLock(client.folder, job.owner), waiting, async () => {
-    if ((await client.list("ours")).map(shortName).includes(shortName(name))) {
+    for (const name of await client.list("ours")) {
+      const { kind, owner } = parseStackName(name) ?? {};
+      if (kind !== "builder" || owner !== job.owner) continue;
       line.update("removing the builder that an earlier run left");
-      await stack.destroy(owned);
+      await new InnerStack(client, name, line).destroy(owned);
     }
     await remove(keptFolder(job.owner));
     if (verb !== "build" || job.image.found) return undefined;
     driver.interrupted.throwIfAborted();
-    return buildThenRemove(driver, client, stack);
+    const name = newBuilderStackName(job.organization, job.owner);
+    return buildThenRemove(driver, client, new InnerStack(client, name, line));
   });
 }

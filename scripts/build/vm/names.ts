@@ -7,9 +7,9 @@ export function newSuffix(): string {
   return randomBytes(4).toString("hex");
 }
 
-/** An owner has one, so its next run finds what the last one left. */
-export function builderStackName(organization: string, owner: string): string {
-  return `${organization}/${VM_PROJECT}/builder-${owner}`;
+/** Never used twice: a kill in `stack init` or `stack rm` leaves a lock that `pulumi cancel` cannot reach. */
+export function newBuilderStackName(organization: string, owner: string): string {
+  return `${organization}/${VM_PROJECT}/builder-${owner}-${newSuffix()}`;
 }
 
 /** Never used twice: the same image name may stand in several projects or regions. */

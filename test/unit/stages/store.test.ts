@@ -40,6 +40,23 @@ describe("an output", () => {
     expect(await ensureOutput(home, claim("a"), make)).toBe(true);
   });
 
+  it("is not held by the claim of a step that was killed and then repeated", async () => {
+    const home = scratchFolder();
+    await ensureOutput(home, { ...claim("stack:a"), token: "killed" }, make);
+    await ensureOutput(home, claim("stack:a"), make);
+    expect(await releaseOutput(home, claim("stack:a"))).toBe(true);
+  });
+
+  it("gets the space of a build that was killed a moment ago, and not of one that runs", async () => {
+    const home = writeFiles(scratchFolder(), { "work/killed/output/disk": "half" });
+    await ensureOutput(home, claim("a"), async (folder) => {
+      await make(folder);
+      await ensureOutput(home, claim("a", "stages/other"), make);
+    });
+    expect(existsSync(join(home, "stages/first-boot-1/disk/a"))).toBe(true);
+    expect(readdirSync(join(home, "work"))).toEqual([]);
+  });
+
   it("goes with its last claim", async () => {
     const home = scratchFolder();
     for (const owner of ["a", "b"]) await ensureOutput(home, claim(owner), make);
