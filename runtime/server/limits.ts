@@ -4,6 +4,7 @@ import type { Role } from "./protocol.ts";
 /** docs/security.md states these. */
 export const limits = {
   bodyBytes: 16 * 1024,
+  bodyDepth: 64,
   messageBytes: 2 * 1024 * 1024,
   requestMs: 10_000,
   /** To bring the head of the next request, and before the first, to shake hands. */

@@ -52,6 +52,10 @@ export function json(value: unknown, status?: number): Reply {
   return { status, type: "application/json", body: `${JSON.stringify(value)}\n` };
 }
 
+const nestsDeeper = (value: unknown, most: number): boolean =>
+  value instanceof Object &&
+  (most === 0 || Object.values(value).some((inner) => nestsDeeper(inner, most - 1)));
+
 /** The request's body, which is a JSON object or empty. */
 export async function readFields(
   request: IncomingMessage,
@@ -59,11 +63,15 @@ export async function readFields(
 ): Promise<Record<string, unknown>> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    if ((size += chunk.length) <= mostBytes) continue;
+  const requireRoomFor = (bytes: number): void => {
+    if (bytes <= mostBytes) return;
     const message = `The request's body is over ${mostBytes} bytes.`;
     throw new DroidkilnError("BODY_TOO_LARGE", message, "Send less.");
+  };
+  requireRoomFor(Number(request.headers["content-length"] ?? 0));
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    requireRoomFor((size += chunk.length));
   }
   let value: unknown;
   try {
@@ -71,6 +79,8 @@ export async function readFields(
   } catch {
     // The parser's message would quote the body, which may hold a secret.
   }
+  if (nestsDeeper(value, limits.bodyDepth))
+    throw badRequest(`The request's body nests more than ${limits.bodyDepth} deep.`);
   if (value instanceof Object && !Array.isArray(value)) return value as Record<string, unknown>;
   throw badRequest("The request's body is not a JSON object.");
 }

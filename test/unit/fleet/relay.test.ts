@@ -1,18 +1,14 @@
 // The way to a device over SSH, with a real sshd and the real relay.
 import { once } from "node:events";
-import { cpSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { acquire } from "../../../runtime/fleet/acquire.ts";
 import { authorize } from "../../../runtime/fleet/host/relay.ts";
 import { membersOf, statusOf } from "../../../runtime/fleet/members.ts";
 import { openTunnel } from "../../../runtime/server/tunnel-client.ts";
-import { packagePath } from "../../../schemas/package-root.ts";
 import { FleetSshHost } from "../../../stacks/fleet/fleet-runtime.ts";
 import { newKeyPair } from "../../../stacks/providers/keys.ts";
-import { scratchFolder, writeFiles } from "../../support/project.ts";
 import { startSshd } from "../../support/sshd.ts";
-import { connectionOf, member } from "./support.ts";
+import { connectionOf, homeWithDevice, member } from "./support.ts";
 
 test("a job leases through the relay, which leads to no other port", async () => {
   const [sshd, pair, own, other] = await Promise.all([
@@ -22,12 +18,7 @@ test("a job leases through the relay, which leads to no other port", async () =>
     member("other"),
   ]);
   onTestFinished(() => sshd.stop());
-  const record = { version: 1, name: "ci-1", target: "qemu", image: "phone", persistent: false };
-  const home = writeFiles(scratchFolder(), {
-    "devices/ci-1/device.json": JSON.stringify({ ...record, address: "", port: 1, startedAt: "" }),
-    "devices/ci-1/fleet.json": JSON.stringify({ fleet: "ci", port: own.entry.port }),
-  });
-  cpSync(packagePath("dist/fleet.mjs"), join(home, "fleets/ci/fleet.mjs"));
+  const home = homeWithDevice(own.entry.port);
   const { host, port, user, hostKey } = sshd;
   const through = (ssh = {}) => {
     const devices = [own, other].map(({ entry }) => ({

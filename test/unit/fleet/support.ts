@@ -1,5 +1,7 @@
 // A fleet's real servers and clients, around a device that is only a list of what was done to it.
 import { EventEmitter } from "node:events";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { onTestFinished } from "vitest";
 import { Access } from "../../../runtime/server/access.ts";
@@ -7,7 +9,9 @@ import { listen } from "../../../runtime/server/addresses.ts";
 import { openFront } from "../../../runtime/server/front.ts";
 import { json } from "../../../runtime/server/route.ts";
 import { signInRoutes } from "../../../runtime/server/routes/sign-in.ts";
+import { packagePath } from "../../../schemas/package-root.ts";
 import { makeSecrets } from "../../../stacks/fleet/secrets.ts";
+import { scratchFolder, writeFiles } from "../../support/project.ts";
 import { freePort } from "../server/support.ts";
 
 export const keys = { ...(await makeSecrets()).keys, fleet: "ci" };
@@ -81,4 +85,15 @@ export function connectionOf(members: { entry: object }[], changes = {}) {
   const { leaseKey: key, certificate } = keys;
   const devices = members.map(({ entry }) => entry);
   return JSON.stringify({ version: 1, name: "ci", key, certificate, devices, ...changes });
+}
+
+/** A host's home as the relay reads it, with one device of the fleet on that port. */
+export function homeWithDevice(port: number) {
+  const record = { version: 1, name: "ci-1", target: "qemu", image: "phone", persistent: false };
+  const home = writeFiles(scratchFolder(), {
+    "devices/ci-1/device.json": JSON.stringify({ ...record, address: "", port: 1, startedAt: "" }),
+    "devices/ci-1/fleet.json": JSON.stringify({ fleet: "ci", port }),
+  });
+  cpSync(packagePath("dist/fleet.mjs"), join(home, "fleets/ci/fleet.mjs"));
+  return home;
 }
