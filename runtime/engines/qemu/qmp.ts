@@ -7,10 +7,11 @@ interface Message {
   return?: unknown;
   error?: { desc: string };
   event?: string;
-  data?: { reason?: string; status?: string };
+  data?: { reason?: string; status?: string; nospace?: boolean };
 }
 
 const ANSWER_TIMEOUT_MS = 120_000;
+const RETRY_WRITE_MS = 1000;
 const MIGRATION_TIMEOUT_MS = 20 * 60_000;
 
 /** QEMU's control protocol, on its stdin and stdout, where no other process can reach it. */
@@ -22,6 +23,7 @@ export class Qmp {
   readonly #child: Child;
   readonly #waiting = new Map<number, (message: Message) => void>();
   #nextId = 0;
+  #retry: NodeJS.Timeout | undefined;
   #onMigration: ((status?: string) => void) | undefined;
 
   constructor(child: Child) {
@@ -33,8 +35,19 @@ export class Qmp {
       if (message.event === "SHUTDOWN") this.shutdownReason = message.data?.reason;
       if (message.event === "RESET") this.onReset?.();
       if (message.event === "MIGRATION") this.#onMigration?.(message.data?.status);
+      if (message.event === "BLOCK_IO_ERROR" && message.data?.nospace) this.#retryWrite();
       if (message.id !== undefined) this.#waiting.get(message.id)?.(message);
     });
+  }
+
+  /** QEMU pauses a guest whose write meets a full disk, and repeats the write when it is continued. */
+  #retryWrite(): void {
+    const goOn = async (): Promise<void> => {
+      const { status } = (await this.execute("query-status")) as { status: string };
+      if (status === "io-error") await this.execute("cont");
+    };
+    clearTimeout(this.#retry);
+    this.#retry = setTimeout(() => void goOn().catch(() => undefined), RETRY_WRITE_MS).unref();
   }
 
   /** Returns whether it completed. The `events` capability must be on. */
