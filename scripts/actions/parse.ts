@@ -21,7 +21,7 @@ const NUMBER = /^-?\d+(\.\d+)?$/;
 
 function parseJson(word: string): unknown {
   try {
-    return JSON.parse(word);
+    return JSON.parse(word.trim());
   } catch (error) {
     throw new Error(`That is not JSON: ${messageOf(error)}`);
   }
