@@ -11,14 +11,12 @@ export const patiently = { timeout: 600_000, interval: 250 };
 const PROGRAM = `
 import { readFileSync } from "node:fs";
 import { DeviceFleet, DeviceImage } from ${JSON.stringify(packagePath("dist/index.js"))};
-const { image, ...args } = JSON.parse(readFileSync("args.json", "utf8"));
+const { image, runs, ...args } = JSON.parse(readFileSync("args.json", "utf8"));
 // No test may install a unit on the machine that runs it.
 const hosts = args.hosts ?? (typeof image === "string" ? [{}] : undefined);
 args.hosts = hosts?.map((host) => ({ startAtBoot: false, ...host }));
-const fleet = new DeviceFleet("ci", {
-  image: typeof image === "string" ? image : new DeviceImage("image", image),
-  ...args,
-});
+const built = typeof image === "string" ? image : new DeviceImage("image", image);
+const fleet = new DeviceFleet("ci", { image: runs ?? built, ...args });
 export const { connection, watchConnection, connectionFile } = fleet;
 `;
 

@@ -4,6 +4,7 @@ import { expect, onTestFinished } from "vitest";
 import { deriveMachine } from "../../runtime/engines/machine-folder.ts";
 import { readManifest } from "../../runtime/provision/images.ts";
 import { bootAndSave } from "../../runtime/provision/stages/boot.ts";
+import { recordContents } from "../../runtime/provision/store/contents.ts";
 import { linkOrCopy } from "../../runtime/host/files.ts";
 import { hasKeptData } from "../../runtime/server/device-disk.ts";
 import { Device, type DeviceOptions } from "../../runtime/server/device.ts";
@@ -23,6 +24,7 @@ export async function warmEmulatorImage() {
   const context = { folder, bootTimeoutMs, evidenceFolder: scratchFolder(), report() {} };
   await bootAndSave(context);
   await linkOrCopy(join(cold, "manifest.json"), join(folder, "manifest.json"));
+  await recordContents(folder);
   return folder;
 }
 
