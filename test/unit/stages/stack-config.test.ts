@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, it } from "vitest";
 import { argsFromConfig } from "../../../stacks/config.ts";
 import { fleetFromConfig } from "../../../stacks/fleet/config.ts";
+import { sharesOf } from "../../../stacks/fleet/shares.ts";
 
 function read(values: Record<string, unknown>) {
   const entries = Object.entries({ spec: "shop.yaml", ...values }).map(([key, value]) => [
@@ -51,4 +52,14 @@ describe("stack config", () => {
     read({ fleetCount: "1,000" });
     expect(() => fleetFromConfig("shop" as never)).toThrow("a whole number");
   });
+
+  it.each([
+    [{ ssh: { host: "a", hostkey: "k" } }, 'Did you mean "hostKey"?'],
+    [{ ssh: {} }, "has no `host`"],
+    [{ ssh: null }, "`ssh` of a fleet's host must be one text"],
+    [{ ssh: ["a", "b"] }, "must be one text"],
+    [{ ssh: "a", name: 1 }, "`name` of a fleet's host must be one text"],
+  ])("refuses the host %j", (host, message) =>
+    expect(() => sharesOf("ci", 1, [host as never])).toThrow(message),
+  );
 });
