@@ -7,6 +7,7 @@ import type { TargetName } from "../../schemas/generated/manifest.ts";
 import type { VmArgs } from "../../schemas/vm.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { targetOf } from "../../stacks/providers/choice.ts";
+import type { SshArgs } from "../../stacks/targets/ssh-settings.ts";
 
 export interface PlaceOptions {
   target?: TargetName;
@@ -59,15 +60,25 @@ export function configOf({ config = [], provider }: BuildOptions): Record<string
   throw new DroidkilnError("USAGE", `--config has no use for ${stray}.`, hint);
 }
 
+function sshOf({
+  ssh: host,
+  sshKey,
+  sshHostKey: hostKey,
+  sshHome: home,
+}: PlaceOptions): SshArgs | undefined {
+  if (host) return { host, hostKey, home, privateKey: sshKey && readFileSync(sshKey, "utf8") };
+  if ((host ?? sshKey ?? hostKey ?? home) === undefined) return undefined;
+  const hint = "Give --ssh HOST. To build on this machine, leave every --ssh option out.";
+  throw new DroidkilnError("USAGE", "--ssh names no host.", hint);
+}
+
 export function argsOf(file: string, options: BuildOptions): DeviceImageArgs {
-  const { ssh: host, sshKey, sshHostKey: hostKey, sshHome: home } = options;
   const { devices, domain, tokenFile, providerOption } = options;
-  const privateKey = sshKey && readFileSync(sshKey, "utf8");
   const cache = parseCacheSettings(options, process.cwd());
   return {
     spec: resolve(file),
     target: targetOf(options),
-    ssh: host ? { host, hostKey, privateKey, home } : undefined,
+    ssh: sshOf(options),
     vm: {
       devices: devices === undefined ? undefined : Number(devices),
       domain,

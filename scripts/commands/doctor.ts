@@ -8,6 +8,7 @@ import { reportOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { formatBytes, MIB } from "../../schemas/sizes.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
+import { requireAdb } from "../run/adb.ts";
 import { findPulumi, hasCommandPlugin, hasLanguageHost } from "../setup/pulumi.ts";
 import { installCommand, missingPrograms, qemuTargetPrograms } from "../setup/system-packages.ts";
 
@@ -49,6 +50,14 @@ const checks: Record<string, () => Finding | Promise<Finding>> = {
     } catch (error) {
       const { message, hint } = reportOf(error);
       return warning(`SDK systems cannot be built. ${message}`, hint);
+    }
+  },
+  adb() {
+    try {
+      return ok(requireAdb());
+    } catch (error) {
+      const { message, hint } = reportOf(error);
+      return warning(`${message} Only \`run\` and \`forward\` need it.`, hint);
     }
   },
   async home() {

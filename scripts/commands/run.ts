@@ -1,13 +1,12 @@
 import type { StdioOptions } from "node:child_process";
 import { constants } from "node:os";
-import { delimiter, join } from "node:path";
 import { Forwarding } from "../../runtime/devices/forwarding.ts";
 import { parsePort } from "../../runtime/server/addresses.ts";
-import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import { messageOf } from "../../schemas/errors.ts";
 import { say, type Outcome } from "../cli/outcome.ts";
+import { requireAdb } from "../run/adb.ts";
 import { keepArtifacts } from "../run/artifacts.ts";
 import { borrow, type Borrowed, type BorrowOptions } from "../run/borrow.ts";
-import { findProgram } from "../setup/find-program.ts";
 import { runInForeground } from "../setup/terminal.ts";
 
 interface RunOptions extends BorrowOptions {
@@ -18,16 +17,6 @@ interface RunOptions extends BorrowOptions {
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-/** Gradle and Appium use the SDK's adb, which need not be on PATH. */
-function requireAdb(): void {
-  const { ANDROID_HOME, ANDROID_SDK_ROOT, PATH = "" } = process.env;
-  const sdk = ANDROID_HOME || ANDROID_SDK_ROOT;
-  if (sdk) process.env.PATH = [PATH, join(sdk, "platform-tools")].join(delimiter);
-  if (findProgram("adb", process.env.PATH)) return;
-  const hint = "Install Android's platform-tools, or the package `adb`.";
-  throw new DroidkilnError("PROGRAM_MISSING", "adb is neither on PATH nor in ANDROID_HOME.", hint);
-}
 
 /** Returns the command's status. It is ended if its device is taken away. */
 async function runWith(

@@ -103,12 +103,28 @@ describe("import", () => {
   });
 });
 
+describe("build", () => {
+  it.each([["--ssh="], ["--ssh-home=/srv"]])(
+    "does not take %s to mean this machine",
+    async (flag) => {
+      const { status, stderr } = await project({}).run([
+        "build",
+        "android-9-qemu",
+        "--preview",
+        flag,
+      ]);
+      expect([status, stderr]).toEqual([2, expect.stringContaining("--ssh names no host")]);
+    },
+  );
+});
+
 describe("doctor", () => {
   it("names missing programs, and says when plain pulumi up lacks its language host", async () => {
     const { cwd, run } = project({ "bin/pulumi": "" });
     execFileSync("chmod", ["+x", "bin/pulumi"], { cwd });
-    const { status, stdout } = await run(["doctor"], { PATH: join(cwd, "bin") });
+    const { status, stdout } = await run(["doctor"], { PATH: join(cwd, "bin"), ANDROID_HOME: cwd });
     expect(status).toBe(1);
+    expect(stdout).toMatch(/warning +adb +adb is neither on PATH/);
     expect(stdout).toMatch(/failed +programs +missing: qemu-system-x86_64/);
     expect(stdout).toMatch(
       /warning +language host +pulumi-language-nodejs is missing, so plain `pulumi up` cannot run/,
