@@ -39,6 +39,11 @@ export function mirrorsFromEnvironment(env: NodeJS.ProcessEnv = process.env): Mi
   return (env.DROIDKILN_MIRROR ?? "").split(/\s+/).filter(Boolean).map(parseMirror);
 }
 
+/** The given ones, each `PREFIX=URL`, and then the environment's. */
+export function readMirrors(given: string[] = []): Mirror[] {
+  return [...given.map(parseMirror), ...mirrorsFromEnvironment()];
+}
+
 /** A bare host gains its slash, so that `https://a.com` never matches `https://a.com.org/`. */
 function closeHost(url: string): string {
   return /^\w+:\/\/[^/]+$/.test(url) ? `${url}/` : url;

@@ -1,5 +1,6 @@
 // What the qcow2 provider asks of this machine.
 import { resolve } from "node:path";
+import { isUrl } from "./spec/sources.ts";
 
 export const DEFAULT_BASE_DISK =
   "https://cloud.debian.org/images/cloud/trixie/latest/debian-13-generic-amd64.qcow2";
@@ -24,10 +25,6 @@ export interface LocalVmRequest {
   diskGib: number;
   userData: string;
   lifetimeSeconds?: number;
-}
-
-export function isUrl(source: string): boolean {
-  return /^https?:\/\//.test(source);
 }
 
 export function resolveDisk(source: string, from: string): string {

@@ -36,3 +36,7 @@ export function parseDuration(text: string): number {
     "Give a number and its unit, as in 90s, 45m or 2h.",
   );
 }
+
+export function optionalDuration(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : parseDuration(text);
+}

@@ -6,7 +6,7 @@ import type { LoadedSpec } from "./spec/load.ts";
 
 export const targetNames: TargetName[] = ["docker", "kvm-vm", "qemu"];
 
-export const defaultTargets: Record<EngineName, TargetName> = { emulator: "docker", qemu: "qemu" };
+const defaultTargets: Record<EngineName, TargetName> = { emulator: "docker", qemu: "qemu" };
 
 const engines: Record<TargetName, EngineName> = {
   docker: "emulator",
@@ -53,7 +53,7 @@ export function chooseTarget({ machine }: LoadedSpec, choice: TargetChoice): Tar
   const unused = (["base", "push", "refresh"] as const).find((name) => choice[name]);
   if (known === "qemu" && unused) {
     const hint = "Leave it out. A bundle holds no distribution, and `droidkiln export` moves it.";
-    refuse(`\`${unused}\` is for the docker target.`, hint);
+    refuse(`The qemu target has no use for \`${unused}\`.`, hint);
   }
   if (known === "kvm-vm" && choice.push)
     refuse("`push` is for the docker target.", "Leave it out.");

@@ -3,6 +3,7 @@ import { isIPv4 } from "node:net";
 import { DroidkilnError } from "./errors.ts";
 import { canonicalJson } from "./hash.ts";
 import { suggest } from "./nearest.ts";
+import { requireToken } from "./token.ts";
 
 export const vmPaths = {
   /** The stages' DROIDKILN_HOME. It belongs to the devices' user. */
@@ -133,13 +134,7 @@ export function checkVmSettings(value: unknown, source = "the VM's settings"): V
 }
 
 function tokenFile(path: string, token: string): VmFile {
-  if (/^[!-~]{16,512}$/.test(token.trim()))
-    return { path, content: `${token.trim()}\n`, mode: "0600" };
-  throw new DroidkilnError(
-    "TOKEN_INVALID",
-    "A device's token must be 16 to 512 printable ASCII characters, with no space.",
-    "`openssl rand -hex 32` makes a good one.",
-  );
+  return { path, content: `${requireToken(token, "A device's token")}\n`, mode: "0600" };
 }
 
 /** What cloud-init, or anything else, writes to give a new VM its settings. */

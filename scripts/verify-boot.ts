@@ -8,7 +8,7 @@ import { verifyBundle } from "../runtime/verification/verify.ts";
 import { usesKvm } from "../schemas/emulator-flags.ts";
 import { homeFolder } from "../schemas/home.ts";
 import { packagePath } from "../schemas/package-root.ts";
-import { formatDuration, parseDuration } from "../schemas/sizes.ts";
+import { formatDuration, optionalDuration } from "../schemas/sizes.ts";
 import { table, type Outcome } from "./cli/outcome.ts";
 import { StatusLine } from "./cli/status-line.ts";
 
@@ -18,8 +18,7 @@ export async function verifyBoot(
   options: { out?: string; bootTimeout?: string },
 ): Promise<Outcome> {
   const home = homeFolder();
-  const bootTimeoutMs =
-    options.bootTimeout === undefined ? undefined : parseDuration(options.bootTimeout);
+  const bootTimeoutMs = optionalDuration(options.bootTimeout);
   const { folder, manifest } = await findImage(home, reference);
   const out = resolve(options.out ?? join(home, "reports", manifest.id));
   const [jsonFile, junitFile, screenshotFile] = [

@@ -1,8 +1,8 @@
 import { parseCacheSettings, type CacheSettings } from "../schemas/cache.ts";
 import { requireReference } from "../schemas/docker.ts";
 import type { TargetName } from "../schemas/generated/manifest.ts";
-import { mirrorsFromEnvironment, parseMirror, type Mirror } from "../schemas/mirrors.ts";
-import { parseDuration } from "../schemas/sizes.ts";
+import { readMirrors, type Mirror } from "../schemas/mirrors.ts";
+import { optionalDuration } from "../schemas/sizes.ts";
 import { loadSpec, type LoadedSpec } from "../schemas/spec/load.ts";
 import { chooseTarget } from "../schemas/targets.ts";
 import { vmFiles } from "../schemas/vm.ts";
@@ -22,9 +22,8 @@ export interface ImageArgs {
 
 /** Checks all that can be checked with no host. `loaded` spares reading the spec again. */
 export function readImageArgs(args: DeviceImageArgs, loaded?: LoadedSpec): ImageArgs {
-  const mirrors = [...(args.mirrors ?? []).map(parseMirror), ...mirrorsFromEnvironment()];
-  const bootTimeoutMs =
-    args.bootTimeout === undefined ? undefined : parseDuration(args.bootTimeout);
+  const mirrors = readMirrors(args.mirrors);
+  const bootTimeoutMs = optionalDuration(args.bootTimeout);
   const root = projectRoot();
   const cache = parseCacheSettings(args, root);
   const spec = loaded ?? loadSpec(args.spec, root);

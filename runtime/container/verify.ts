@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, parseReport } from "../../schemas/errors.ts";
 import type { CheckResult, Manifest, Verification } from "../../schemas/generated/manifest.ts";
+import { lastLineOf } from "../../schemas/last-line.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { readManifest } from "../provision/images.ts";
 import { verifyBundle } from "../verification/verify.ts";
@@ -81,7 +82,7 @@ export async function verifyImage(image: string, options: VerifyImageOptions): P
       if (!line.startsWith("{")) report(line);
     };
     const output = await call("container-verify", { bootTimeoutMs }, { onLine });
-    const { manifest, result } = JSON.parse(output.trim().split("\n").at(-1) ?? "") as Verified;
+    const { manifest, result } = JSON.parse(lastLineOf(output)) as Verified;
     if (result.passed) {
       report("checking services");
       const check = await checkServices(bench, bootTimeoutMs ?? SERVICES_TIMEOUT_MS);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { writeJson } from "../host/files.ts";
 
-export const BILL_FILE = "bom.cdx.json";
+const BILL_FILE = "bom.cdx.json";
 
 interface Component {
   type: "application" | "container" | "file" | "library" | "operating-system" | "platform";

@@ -5,7 +5,8 @@ import type { PinnedBaseDisk } from "../../schemas/generated/lock.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { parseMirror, type Mirror } from "../../schemas/mirrors.ts";
-import { isUrl, type BaseDisk } from "../../schemas/qcow2.ts";
+import type { BaseDisk } from "../../schemas/qcow2.ts";
+import { isUrl } from "../../schemas/spec/sources.ts";
 import { openDownloadStore } from "../provision/download-store.ts";
 
 export function requireBaseFile(source: string): void {

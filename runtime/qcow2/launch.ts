@@ -44,7 +44,7 @@ async function writeSeed({ folder, name, userData }: LocalVmRequest): Promise<vo
 }
 
 /** Every path is relative to the VM's folder, so none needs QEMU's quoting. */
-export function vmArguments({ cores, memoryMib }: LocalVmRequest, kvm: boolean): string[] {
+function vmArguments({ cores, memoryMib }: LocalVmRequest, kvm: boolean): string[] {
   return [
     ...["-nodefaults", "-no-user-config", "-display", "none", "-machine", "q35"],
     // With CPUs that are emulated in parallel, a kernel panics now and then.

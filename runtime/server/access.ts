@@ -12,7 +12,7 @@ type SessionRole = Extract<Role, "viewer" | "operator">;
 type Request = Pick<IncomingMessage, "headers">;
 
 /** Marks a lease's token, so that even a server that never knew it can say what became of it. */
-export const LEASE_TOKEN_PREFIX = "lease.";
+const LEASE_TOKEN_PREFIX = "lease.";
 
 export interface Grant {
   role: Role;

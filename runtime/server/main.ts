@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { codeOf, DroidkilnError, formatReport, messageOf, reportOf } from "../../schemas/errors.ts";
-import { parseDuration } from "../../schemas/sizes.ts";
+import { optionalDuration, parseDuration } from "../../schemas/sizes.ts";
 import { parseDenied } from "./actions/permissions.ts";
 import { parseAddress, parsePort, parseServerUrl } from "./addresses.ts";
 import { fetchHealth, requestLink } from "./client.ts";
@@ -55,7 +55,7 @@ async function serve(): Promise<number> {
     cold: values.cold,
     address: parseAddress(values.listen),
     port: portOf(values.port),
-    bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),
+    bootTimeoutMs: optionalDuration(bootTimeout),
     exitOnFailure: values["exit-on-failure"],
     denied: parseDenied([...values.deny, process.env.DROIDKILN_DENY ?? ""]),
     screen: {

@@ -1,18 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
+import { requireToken } from "../../schemas/token.ts";
 
 export function newSecret(): string {
   return randomBytes(32).toString("base64url");
-}
-
-function checked(text: string, source: string): string {
-  if (/^[!-~]{16,512}$/.test(text.trim())) return text.trim();
-  throw new DroidkilnError(
-    "TOKEN_INVALID",
-    `The token in ${source} must be 16 to 512 printable ASCII characters, with no space.`,
-    "`openssl rand -hex 32` makes a good one.",
-  );
 }
 
 export async function readToken(file: string): Promise<string> {
@@ -23,7 +15,7 @@ export async function readToken(file: string): Promise<string> {
       "Check that path and its owner. A server writes its token as it starts.",
     );
   });
-  return checked(text, file);
+  return requireToken(text, `The token in ${file}`);
 }
 
 /** The token that the environment supplies. It is taken out, so that no child inherits it. */
@@ -32,7 +24,7 @@ export async function takeSuppliedToken(): Promise<string | undefined> {
   delete process.env.DROIDKILN_TOKEN_FILE;
   delete process.env.DROIDKILN_TOKEN;
   if (file) return readToken(file);
-  return text ? checked(text, "DROIDKILN_TOKEN") : undefined;
+  return text ? requireToken(text, "DROIDKILN_TOKEN") : undefined;
 }
 
 /** Always a new file, because an old one would keep its mode. */

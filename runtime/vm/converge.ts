@@ -1,6 +1,7 @@
 // Makes the running units match the settings. A device whose settings are the same is left alone.
 import { chmod, chown, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { FLEET_PORT } from "../../schemas/fleet.ts";
 import { devicePort, VM_USER, type VmSettings } from "../../schemas/vm.ts";
 import { instanceOf } from "../display/systemd.ts";
 import { remove } from "../host/files.ts";
@@ -11,8 +12,6 @@ import { keepsData } from "./kept-data.ts";
 import { deviceNumbers, readFleetKeys, readSettings, tokenOf } from "./settings.ts";
 import { liveUnits, systemctl } from "./systemctl.ts";
 import { SERVER_PORT } from "./units.ts";
-
-const FLEET_PORT = 6443;
 
 type Owner = Awaited<ReturnType<typeof idsOf>>;
 

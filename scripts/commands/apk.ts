@@ -4,6 +4,7 @@ import { obstaclesOf, platformOf, type Platform } from "../../schemas/apk/fit.ts
 import { inspectApk, type ApkFacts } from "../../schemas/apk/inspect.ts";
 import { DroidkilnError, formatReport, reportOf } from "../../schemas/errors.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
+import { findProgram } from "../setup/find-program.ts";
 
 const DECODE_TIMEOUT_MS = 30 * 60_000;
 
@@ -52,12 +53,11 @@ export async function inspect(files: string[], { image }: { image?: string }): P
 
 export async function decode(file: string, given?: string): Promise<Outcome> {
   const { run } = await import("../../runtime/host/run.ts");
-  const { which } = await import("zx");
   inspectApk(file);
   const folder = resolve(given ?? `${basename(file).replace(/\.apk$/i, "")}.decoded`);
   if (existsSync(folder))
     throw new DroidkilnError("FILE_EXISTS", `${folder} exists.`, "Name a new folder.");
-  if (!(await which("apktool", { nothrow: true }))) {
+  if (!findProgram("apktool")) {
     const hint =
       "Install it (Debian: apktool), or use `droidkiln apk inspect`, which needs nothing.";
     throw new DroidkilnError(

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mirrorsFromEnvironment, parseMirror, type Mirror } from "../../schemas/mirrors.ts";
+import { readMirrors, type Mirror } from "../../schemas/mirrors.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 
 /** A file wins over a shipped spec of the same name. */
@@ -10,6 +10,6 @@ export function specFileOf(reference: string): string {
     : reference;
 }
 
-export function mirrorsOf({ mirror = [] }: { mirror?: string[] }): Mirror[] {
-  return [...mirror.map(parseMirror), ...mirrorsFromEnvironment()];
+export function mirrorsOf({ mirror }: { mirror?: string[] }): Mirror[] {
+  return readMirrors(mirror);
 }

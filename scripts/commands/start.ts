@@ -20,7 +20,7 @@ import { parseDenied } from "../../runtime/server/actions/permissions.ts";
 import { parseAddress, parsePort } from "../../runtime/server/addresses.ts";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
-import { formatDuration, parseDuration } from "../../schemas/sizes.ts";
+import { formatDuration, optionalDuration } from "../../schemas/sizes.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
 import { StatusLine } from "../cli/status-line.ts";
 import { listing } from "./devices.ts";
@@ -54,7 +54,7 @@ function requestsOf(options: StartOptions): LaunchRequest[] {
     persistent,
     cold: options.cold,
     denied: parseDenied(options.deny ?? []),
-    bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),
+    bootTimeoutMs: optionalDuration(bootTimeout),
   }));
 }
 

@@ -1,4 +1,4 @@
-// `droidkiln/qcow2`. It is here because it joins a Pulumi program to this machine's QEMU.
+// The qcow2 provider. It is here because it joins a Pulumi program to this machine's QEMU.
 import { requireBaseFile } from "../../runtime/qcow2/base-disk.ts";
 import { checkHost } from "../../runtime/qcow2/host.ts";
 import { qcow2Resources } from "../../runtime/qcow2/resources.ts";

@@ -10,7 +10,7 @@ import type { AgentEndpoint } from "../../runtime/server/client.ts";
 import { DEFAULT_ADDRESS, localUrl } from "../../runtime/server/protocol.ts";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
-import { parseDuration } from "../../schemas/sizes.ts";
+import { optionalDuration } from "../../schemas/sizes.ts";
 import { say } from "../cli/outcome.ts";
 import { StatusLine } from "../cli/status-line.ts";
 
@@ -32,9 +32,6 @@ export interface Borrowed {
   lost?: AbortSignal;
   giveBack(): Promise<unknown>;
 }
-
-const optionalDuration = (text?: string): number | undefined =>
-  text === undefined ? undefined : parseDuration(text);
 
 async function lease(
   { fleet, holder, timeout }: BorrowOptions,

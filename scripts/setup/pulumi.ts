@@ -1,6 +1,7 @@
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { withLock } from "../../runtime/host/file-lock.ts";
+import { remove } from "../../runtime/host/files.ts";
 import { cachePath } from "./cache.ts";
 import { findProgram, isExecutable } from "./find-program.ts";
 import { installPulumi, pulumiVersion } from "./pulumi-install.ts";
@@ -33,7 +34,6 @@ export async function ensurePulumi(say: (line: string) => void): Promise<Pulumi>
   await withLock(`${binDir}.lock`, { timeoutMs: 3_600_000, onWait }, async () => {
     if (findPulumi()) return;
     const work = `${binDir}.partial`;
-    const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true });
     await Promise.all([remove(work), remove(binDir)]);
     await mkdir(work);
     try {

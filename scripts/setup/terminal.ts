@@ -3,12 +3,10 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { missingProgram } from "../../runtime/host/run.ts";
 import { codeOf, formatReport, reportOf } from "../../schemas/errors.ts";
+import { say } from "../cli/outcome.ts";
 import { findProgram } from "./find-program.ts";
 
-/** Set-up speaks on stderr, which leaves stdout to the command that it prepares. */
-export function say(line: string): void {
-  console.error(line);
-}
+export { say };
 
 export function onTerminal(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY;

@@ -9,6 +9,7 @@ import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts"
 import { FLEET_BUNDLE, type HostLook, type HostRequest } from "../../schemas/fleet-host.ts";
 import { RELAY_GREETING } from "../../schemas/fleet.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
+import { lastLineOf } from "../../schemas/last-line.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 import { SshHost } from "../targets/ssh-host.ts";
 
@@ -19,11 +20,10 @@ export const bundles = {
   server: packagePath("dist", "server.mjs"),
 };
 
-/** A login shell may print its own lines first. */
 export function resultOf(output: string): unknown {
   const error = parseReport(output);
   if (error) throw error;
-  return JSON.parse(output.trim().split("\n").at(-1) || "null");
+  return JSON.parse(lastLineOf(output) || "null");
 }
 
 export async function runHere(...args: string[]): Promise<unknown> {

@@ -1,6 +1,7 @@
 import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shlex";
+import { lastLineOf } from "../../schemas/last-line.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 
 export interface Call {
@@ -37,9 +38,6 @@ export function declareCall<Result>(
   return lastLineAsJson(stdout);
 }
 
-/** The lines before it are progress. */
 export function lastLineAsJson<Result>(stdout: pulumi.Output<string>): pulumi.Output<Result> {
-  return pulumi
-    .unsecret(stdout)
-    .apply((text) => JSON.parse(text.split("\n").at(-1) ?? "") as Result);
+  return pulumi.unsecret(stdout).apply((text) => JSON.parse(lastLineOf(text)) as Result);
 }

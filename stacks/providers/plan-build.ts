@@ -4,9 +4,10 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import { keyOf, sha256OfFile } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { readLock } from "../../schemas/lock.ts";
-import { mirrorsFromEnvironment, parseMirror } from "../../schemas/mirrors.ts";
-import { isUrl, resolveDisk } from "../../schemas/qcow2.ts";
+import { readMirrors } from "../../schemas/mirrors.ts";
+import { resolveDisk } from "../../schemas/qcow2.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
+import { isUrl } from "../../schemas/spec/sources.ts";
 import type { DeviceImageArgs } from "../components/device-image-args.ts";
 import { projectRoot } from "../project-root.ts";
 import { planVm } from "../vm-plan.ts";
@@ -75,9 +76,7 @@ export async function planBuild(
   const { machineType, providerOptions: options = {} } = args;
   requireKnownOptions(providerName, definition, options);
   const config = configOf(definition, parent);
-  const mirrors = [...(args.mirrors ?? []).map(parseMirror), ...mirrorsFromEnvironment()].map(
-    ({ prefix, url }) => `${prefix}=${url}`,
-  );
+  const mirrors = readMirrors(args.mirrors).map(({ prefix, url }) => `${prefix}=${url}`);
   const settings = { machineType, options, mirrors, ...baseOf(definition, args, root) };
   const provider = definition.create(settings);
   const needs = needsOf(loadSpec(args.spec, root).machine);

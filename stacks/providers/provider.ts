@@ -1,4 +1,4 @@
-// What a cloud must supply. All else about building on a paid machine is in builder/.
+// What a cloud must supply. All else about building on a paid machine is in scripts/build/vm/.
 import type * as pulumi from "@pulumi/pulumi";
 
 /** Plain JSON, because it travels to the process that drives the builder. */
@@ -76,8 +76,6 @@ export interface ImageRequest {
  * `retainOnDelete`. Each returns an image's reference, which `VmRequest.image` takes.
  */
 export interface VmProvider {
-  /** A VM resumes with the image's memory and does not boot, so `startVm` renews its identity. */
-  readonly resumes?: boolean;
   /** `capture` needs no stop, so `stopped` is never set. */
   readonly capturesRunning?: boolean;
   /** Where a VM reaches this machine's loopback, if it can. Mirrors there are redirected. */

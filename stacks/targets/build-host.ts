@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join, quote } from "shlex";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
+import { lastLineOf } from "../../schemas/last-line.ts";
 import { packagePath } from "../../schemas/package-root.ts";
 import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
@@ -108,8 +109,7 @@ export abstract class BuildHost {
       ["--input-type=module", "-", JSON.stringify(request)],
       readFileSync(INSPECT_BUNDLE, "utf8"),
     );
-    // A login shell may print its own lines first.
-    const inspection = JSON.parse(output.trim().split("\n").at(-1) ?? "") as Inspection;
+    const inspection = JSON.parse(lastLineOf(output)) as Inspection;
     if (!isNodeTooOld(inspection.nodeVersion)) return inspection;
     throw new DroidkilnError(
       "NODE_TOO_OLD",

@@ -1,7 +1,7 @@
 // What is asked of a VM outside any stage. Each call needs root there, or passwordless sudo.
-import { randomBytes } from "node:crypto";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
+import { lastLineOf } from "../../schemas/last-line.ts";
 import {
   vmFiles,
   vmPaths,
@@ -16,13 +16,12 @@ import { resolveSsh, type SshArgs } from "./ssh-settings.ts";
 /** The VM has deadlines of its own, which come first. */
 const TIMEOUT_MS = 2 * 3600_000;
 
-/** Returns the last line, since a login shell may print its own first. */
 async function call(ssh: SshArgs, args: string[], options?: ExecOptions): Promise<string> {
   const words = ["node", vmPaths.runtime, "vm", ...args];
   try {
     const { exec } = rootShell(resolveSsh(ssh));
     const output = await exec(words, { timeoutMs: TIMEOUT_MS, ...options });
-    return output.trim().split("\n").at(-1) ?? "";
+    return lastLineOf(output);
   } catch (error) {
     if (codeOf(error) !== "HOST_COMMAND_FAILED") throw error;
     const hint = "It must be a kvm-vm machine, and the user root or one with passwordless sudo.";
@@ -38,25 +37,14 @@ export async function prepareCapture(ssh: SshArgs, { kind }: { kind: CaptureKind
   await call(ssh, ["prepare-capture", kind]);
 }
 
-/** Gives a machine that resumed from a capture an identity of its own, and starts its devices. */
-export async function resumeVm(ssh: SshArgs): Promise<void> {
-  await call(ssh, ["renew"], { stdin: randomBytes(64).toString("hex") });
-}
-
-export interface VerifyVmOptions {
-  resumed?: boolean;
-  /** The longest wait for the devices. */
-  timeoutMs?: number;
-}
-
 /** Checks a VM that was just made from a captured image, and returns that image's manifest. */
 export async function verifyFreshVm(
   ssh: SshArgs,
-  options: VerifyVmOptions = {},
+  { timeoutMs }: { timeoutMs?: number } = {},
 ): Promise<Manifest> {
-  if (options.resumed) await resumeVm(ssh);
-  const stdin = JSON.stringify({ timeoutMs: options.timeoutMs });
-  return JSON.parse(await call(ssh, ["verify"], { stdin })) as Manifest;
+  return JSON.parse(
+    await call(ssh, ["verify"], { stdin: JSON.stringify({ timeoutMs }) }),
+  ) as Manifest;
 }
 
 export async function listVmDevices(ssh: SshArgs): Promise<VmDevice[]> {

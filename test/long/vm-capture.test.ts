@@ -129,7 +129,9 @@ describe.skipIf(!canRunMachines)("a builder (needs root for nspawn)", () => {
       'echo "$1" > ~admin/.ssh/authorized_keys',
       readFileSync(`${second.keyFile}.pub`, "utf8"),
     );
-    expect((await verifyFreshVm({ ...second.ssh, hostKey }, { resumed: true })).id).toBe(imageId);
+    // A second time, it keeps what is new already.
+    await second.sh("head -c 64 /dev/urandom | droidkiln-vm renew");
+    expect((await verifyFreshVm({ ...second.ssh, hostKey })).id).toBe(imageId);
     expect(await second.sh("cat /etc/machine-id")).toMatch(/^[\da-f]{32}$/);
   });
 });

@@ -10,6 +10,7 @@ const LONGEST_REPLY = 16 * 1024;
 const GREETING = "Android Console: ";
 /** A line that only starts with OK is not the end. */
 const LAST_LINE = /^(OK|KO\b.*)\r?\n/m;
+const AS_ITS_USER = "Run this as the user who started the emulator, with the same HOME.";
 
 function refused(message: string, hint: string): DroidkilnError {
   return new DroidkilnError("CONSOLE_REFUSED", message, hint);
@@ -39,8 +40,7 @@ async function readToken(): Promise<string> {
   const file = join(homedir(), ".emulator_console_auth_token");
   const token = (await readFile(file, "utf8").catch(() => "")).trim();
   if (/^[!-~]+$/.test(token)) return token;
-  const hint = "Run this as the user who started the emulator, with the same HOME.";
-  throw refused(`The console asks for a token, and ${file} holds none.`, hint);
+  throw refused(`The console asks for a token, and ${file} holds none.`, AS_ITS_USER);
 }
 
 /** Runs one command. Nothing is sent until the port has greeted as an emulator. */
@@ -65,8 +65,7 @@ export async function tellConsole(
     if (!greeting.startsWith(GREETING)) throw noConsole(port, "it greets as something else");
     const token = greeting.includes("Authentication required") ? await readToken() : undefined;
     if (token && /^KO/m.test(await ask(`auth ${token}`))) {
-      const hint = "Run this as the user who started the emulator, with the same HOME.";
-      throw refused(`The console on port ${port} does not take this user's token.`, hint);
+      throw refused(`The console on port ${port} does not take this user's token.`, AS_ITS_USER);
     }
     const said = await ask(command);
     const reply = token ? said.replaceAll(token, "(hidden)") : said;

@@ -90,7 +90,7 @@ async function setText(context: Context, text: string): Promise<void> {
 }
 
 /** Leaves the cursor at the end of what is to stay. */
-async function prepare(
+async function placeCursor(
   context: Context,
   { role, value = "" }: ScreenElement,
   clear: boolean,
@@ -151,7 +151,7 @@ export const type: Handler<"type"> = async ({ text, target, clear, submit, repor
       if (field) requireAppendable(field);
       context.signal.throwIfAborted();
       if (byKeys) {
-        if (field) await prepare(context, field, clear);
+        if (field) await placeCursor(context, field, clear);
         await (await context.session().shellInput()).type(text, context.signal);
       } else await setText(context, clear ? text : `${field?.value ?? ""}${text}`);
       if (submit) await pressKey(context, "ENTER");

@@ -10,7 +10,7 @@ export interface Rendered {
   cut: boolean;
 }
 
-export const DEFAULT_MAX_LINES = 400;
+const DEFAULT_MAX_LINES = 400;
 const LONGEST_TEXT = 300;
 /** Longer runs with no space are mostly tokens and encoded pictures. */
 const UNBROKEN_RUN = /([!-~]{60})[!-~]{40,}/g;

@@ -1,5 +1,5 @@
 import { DroidkilnError } from "../../../schemas/errors.ts";
-import { parseDuration } from "../../../schemas/sizes.ts";
+import { optionalDuration } from "../../../schemas/sizes.ts";
 import { declareBuilderStages } from "../../../stacks/components/image-stages.ts";
 import type { BuildJob } from "../../../stacks/providers/job.ts";
 import type { VmProvider } from "../../../stacks/providers/provider.ts";
@@ -16,7 +16,7 @@ export function mirrorsSeenFrom(mirrors: string[], loopback: string | undefined)
 
 export function machineWork(job: BuildJob, { loopback }: VmProvider): MachineWork {
   const args = { ...job.args, mirrors: mirrorsSeenFrom(job.settings.mirrors ?? [], loopback) };
-  const timeoutMs = args.bootTimeout === undefined ? undefined : parseDuration(args.bootTimeout);
+  const timeoutMs = optionalDuration(args.bootTimeout);
   return {
     waitFor: waitForVm,
     declareStages(ssh, through) {

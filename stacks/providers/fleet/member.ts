@@ -29,7 +29,7 @@ const serverCommand = (verb: string, { names }: MemberInput): string[] => [
 ];
 
 /** A job's key reaches the devices' TLS ports, and can do nothing else. */
-export function authorizedLine(input: MemberInput): string {
+function authorizedLine(input: MemberInput): string {
   const command = join(["env", `PATH=${SYSTEM_PATH}`, ...serverCommand("relay", input)]);
   return `restrict,command="${command}" ${input.jobKey.trim()}`;
 }

@@ -1,8 +1,8 @@
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { loadSpec } from "../../../schemas/spec/load.ts";
 import type { Spec } from "../../../schemas/generated/spec.ts";
-import * as pulumi from "@pulumi/pulumi";
 import type { VmSource } from "../../components/device-image.ts";
+import { projectRoot } from "../../project-root.ts";
 import { needsOf, requireKnownOptions } from "../choice.ts";
 import { loadProvider } from "../load.ts";
 import type { MachineNeeds } from "../provider.ts";
@@ -26,9 +26,7 @@ export async function sourceOf(choice: VmChoice, built?: Promise<VmSource>): Pro
   const { provider, machineType, providerOptions: options = {}, spec } = choice;
   const inherited = await built;
   const needs =
-    spec === undefined
-      ? inherited?.needs
-      : needsOf(loadSpec(spec, pulumi.runtime.getRootDirectory() || ".").machine);
+    spec === undefined ? inherited?.needs : needsOf(loadSpec(spec, projectRoot()).machine);
   const hint = "Give it a DeviceImage that a provider builds, or name both `provider` and `spec`.";
   if (!needs) refuse("A fleet of VMs must know the size of its devices.", hint);
   if (provider === undefined) {

@@ -16,7 +16,6 @@ const BASE = "freestyle/ubuntu-sm";
 function create(settings: ProviderSettings): VmProvider {
   const ranges = allowedRanges(settings, 6);
   return {
-    resumes: true,
     capturesRunning: true,
 
     check() {
