@@ -97,8 +97,8 @@ export async function fileCases(scratch: string, spec: string, mirror: string): 
       usual: 1000,
       async prepare(count) {
         await fs.writeFile(inScratch("dump.xml"), listOf(count));
-        const options = ["--from", inScratch("dump.xml"), "--max-lines", String(count)];
-        return call(`Item ${count / 4}\n`, "observe", ...options);
+        const options = ["--from", inScratch("dump.xml"), "--max-lines", "1"];
+        return call(`[${2 * Math.floor(count / 4)} more lines cut`, "observe", ...options);
       },
     },
   ];
