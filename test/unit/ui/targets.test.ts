@@ -92,3 +92,13 @@ test("a tap avoids a control in the middle of its target, and refuses a covered 
   );
   expect(() => tapPoint(typing, typing.elements[0])).toThrow(/covers/);
 });
+
+test("each button of a list of thousands keeps its ref when the rows are turned round", () => {
+  const names = Array.from({ length: 2000 }, (_, index) => `Item ${index}`);
+  const refs = new RefTable();
+  const refsOn = (rows) =>
+    refs.assign(readScreen(people(rows))).elements.flatMap((it) => it.ref ?? []);
+  const [listRef, ...buttons] = refsOn(names);
+  expect(new Set(buttons).size).toBe(2000);
+  expect(refsOn(names.toReversed())).toEqual([listRef, ...buttons.toReversed()]);
+});
