@@ -7,6 +7,7 @@ import { sha256OfFile } from "../../schemas/hash.ts";
 import { mirrorsFromEnvironment } from "../../schemas/mirrors.ts";
 import { MIB } from "../../schemas/sizes.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
+import type { StageProgress } from "../build/progress.ts";
 import { droidkiln } from "./command-line.ts";
 import { ISO_BYTES, writeRepeated } from "./filler.ts";
 import { startMirror } from "./mirror.ts";
@@ -37,7 +38,8 @@ const rebuild: Row = async function* ({ scratch, scale, spec }) {
     fs.writeJson(changing, { extends: spec, system, settings: { global: { turn: ++turn } } });
 
   const home = inScratch("home");
-  const stages = { ours: [] as string[], baseline: [] as string[] };
+  /** Where the time of the last turn went. */
+  const stageSeconds: Record<string, number> = {};
   try {
     await change();
     await droidkiln(home, "lock", changing);
@@ -49,21 +51,15 @@ const rebuild: Row = async function* ({ scratch, scale, spec }) {
         if (side === "baseline") await fs.remove(home);
         await $`sync --file-system ${scratch}`;
         const start = performance.now();
-        const built = await droidkiln<{ stages: { stage: string; reason?: string }[] }>(
-          home,
-          "build",
-          changing,
-        );
-        const seconds = (performance.now() - start) / 1000;
-        stages[side] = built.stages.filter(({ reason }) => reason).map(({ stage }) => stage);
-        if (!stages[side].includes("verification")) throw new Error("The build verified nothing.");
-        return seconds;
+        const { stages } = await droidkiln<{ stages: StageProgress[] }>(home, "build", changing);
+        const elapsed = (performance.now() - start) / 1000;
+        const ran = stages.filter(({ status }) => status === "ran");
+        if (!ran.some(({ stage }) => stage === "verification"))
+          throw new Error("The build verified nothing.");
+        for (const { stage, seconds = 0 } of ran) stageSeconds[`${side} ${stage}`] = seconds;
+        return elapsed;
       },
-      notes: () => ({
-        isoMegabytes: Math.round(fs.statSync(iso).size / 1e6),
-        oursStages: stages.ours.length,
-        baselineStages: stages.baseline.length,
-      }),
+      notes: () => ({ isoMegabytes: Math.round(fs.statSync(iso).size / 1e6), ...stageSeconds }),
     };
   } finally {
     server.close();

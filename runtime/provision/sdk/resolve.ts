@@ -18,7 +18,6 @@ import { type Channel, licenseHash, type Offer } from "./manifest.ts";
 import { compareRevisions } from "./revision.ts";
 
 export type { Channel, SdkLock };
-export { requireEmulatorHost };
 
 export interface SdkRequest {
   /** Such as `system-images;android-35;google_apis;x86_64`, perhaps with `@REVISION`. */
