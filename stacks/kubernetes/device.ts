@@ -1,4 +1,4 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { usesKvm } from "../../schemas/emulator-flags.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { parseMib } from "../../schemas/sizes.ts";
@@ -9,6 +9,10 @@ import { invalidSetting, type KubernetesArgs } from "./settings.ts";
 /** What one pod runs, and how large its guest is. */
 export interface PodDevice {
   reference: pulumi.Input<string>;
+  /** Known for a `DeviceImage`. */
+  imageId?: pulumi.Output<string>;
+  /** Default: Kubernetes's, by which a node keeps what it has under any tag but `latest`. */
+  pullPolicy?: pulumi.Output<string>;
   cores: number;
   memoryMib: number;
   diskMib: number;
@@ -36,9 +40,14 @@ export function podDeviceOf(image: FleetPlan["image"], args: KubernetesArgs): Po
       "Build it for the docker target, with `push`.",
     );
   }
-  const { machine } = image;
+  const { machine, imageId } = image;
   return {
     reference: image.pushed,
+    imageId,
+    // A tag of the user's own moves to each new build.
+    pullPolicy: pulumi
+      .all([image.pushed, imageId])
+      .apply(([pushed, id]) => (pushed.endsWith(`:${id.slice(-12)}`) ? "IfNotPresent" : "Always")),
     cores: args.cores ?? machine.cores,
     memoryMib: memoryMib ?? machine.memoryMib,
     diskMib: Math.max(machine.diskMib, LEAST_DISK_MIB),

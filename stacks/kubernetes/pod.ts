@@ -2,6 +2,7 @@ import type { core } from "@pulumi/kubernetes/types/input.js";
 import type * as pulumi from "@pulumi/pulumi";
 import { paths, SERVER_PORT, STOP_SECONDS, USER_ID } from "../../schemas/container.ts";
 import { FLEET_PORT } from "../../schemas/fleet.ts";
+import { DEVICE_CONTAINER } from "./cluster/requests.ts";
 import type { PodDevice } from "./device.ts";
 import type { KubernetesArgs } from "./settings.ts";
 
@@ -49,8 +50,9 @@ function resourcesOf(device: PodDevice, args: KubernetesArgs): core.v1.ResourceR
 function containerOf(plan: PodPlan, args: KubernetesArgs): core.v1.Container {
   const drain = ["drain", "--timeout", `${plan.drainSeconds}s`];
   return {
-    name: "device",
+    name: DEVICE_CONTAINER,
     image: plan.device.reference,
+    imagePullPolicy: plan.device.pullPolicy,
     args: ["--exit-on-failure", "--name", "$(POD_NAME)", "--boot-timeout", `${plan.bootSeconds}s`],
     env: [
       { name: "POD_NAME", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } },
@@ -62,7 +64,8 @@ function containerOf(plan: PodPlan, args: KubernetesArgs): core.v1.Container {
     ],
     resources: resourcesOf(plan.device, args),
     startupProbe: probe("/health", plan.bootSeconds + 60),
-    readinessProbe: probe("/health", 30),
+    // It outlasts a cold reset, since an update goes on only while all new pods are ready at once.
+    readinessProbe: probe("/health", 120),
     // Not /health: the server replaces a failed Android itself, and a holder may suspend one.
     livenessProbe: probe("/", 300),
     lifecycle: { preStop: { exec: { command: ["node", paths.server, ...drain] } } },

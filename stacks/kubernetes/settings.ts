@@ -1,7 +1,7 @@
 import type { core, networking } from "@pulumi/kubernetes/types/input.js";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { suggest } from "../../schemas/nearest.ts";
-import { parseMib } from "../../schemas/sizes.ts";
+import { parseDuration, parseMib } from "../../schemas/sizes.ts";
 
 export interface KubernetesArgs {
   /** It must exist. Default: the provider's. */
@@ -24,6 +24,8 @@ export interface KubernetesArgs {
   egress?: networking.v1.NetworkPolicyEgressRule[];
   /** For jobs outside the cluster: device N is on port `first + N` of the nodes, which `host` leads to. */
   nodePorts?: { host: string; first: number };
+  /** How long a pod may fit on no node while no autoscaler says that it adds one. Default: `1m`. */
+  scheduleTimeout?: string;
   /** The last word on the pods. */
   transform?: (pod: core.v1.PodSpec) => core.v1.PodSpec;
 }
@@ -59,6 +61,10 @@ const rules: Record<keyof KubernetesArgs, Rule> = {
   nodePorts: [
     "an object with a host and a first port",
     (ports) => isObject(ports) && matches(ports.host, /^\S+$/) && isWhole(ports.first, 1, 65535),
+  ],
+  scheduleTimeout: [
+    "a duration such as 5m",
+    (text) => typeof text === "string" && parseDuration(text) > 0,
   ],
   transform: ["a function", (transform) => typeof transform === "function"],
 };

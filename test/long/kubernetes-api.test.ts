@@ -1,38 +1,25 @@
 // A fleet through Pulumi's real Kubernetes provider, on a real API server and StatefulSet controller
 // that enforce the `restricted` level. No pod runs: the test reports their state, as a kubelet would.
 // The tests tell one story, in order.
-import { delimiter } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { DeviceFleet } from "../../stacks/fleet/device-fleet.ts";
+import * as commands from "../../stacks/kubernetes/cluster-commands.ts";
 import { KubernetesPlacement, type KubernetesArgs } from "../../stacks/kubernetes/index.ts";
-import { inlineStack } from "../support/inline-stack.ts";
 import { NAMESPACE, PODS, startCluster, type Cluster } from "./kubernetes/cluster.ts";
-import { hasKubernetesPrograms, pluginFolder } from "./kubernetes/programs.ts";
+import { hasKubernetesPrograms } from "./kubernetes/programs.ts";
+import { reportPods } from "./kubernetes/reporter.ts";
 
 const patience = { timeout: 120_000, interval: 250 };
 let cluster: Cluster;
-let pulumi: Awaited<ReturnType<typeof inlineStack>>;
-let isOver = false;
-let reporting: Promise<void>;
+let pulumi: Awaited<ReturnType<Cluster["newStack"]>>;
+let endReports: () => Promise<void>;
 
 const list = async (path: string) => (await cluster.api(path)).items;
 const inNamespace = (group: string, kind: string) =>
   list(`${group}/namespaces/${NAMESPACE}/${kind}`);
 const tags = async () => (await list(PODS)).map(({ spec }) => spec.containers[0].image.slice(-3));
 const ids = async () => (await list(PODS)).map(({ metadata }) => metadata.uid);
-
-/** A pod becomes ready unless its image is the bad one. */
-async function reportPods() {
-  const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
-  for (; !isOver; await sleep(200)) {
-    for (const pod of await list(PODS)) {
-      if (pod.status.phase !== "Pending" || pod.spec.containers[0].image.endsWith("bad")) continue;
-      const patch = { metadata: { resourceVersion: pod.metadata.resourceVersion }, status };
-      await cluster.api(`${PODS}/${pod.metadata.name}/status`, "PATCH", patch).catch(String);
-    }
-  }
-}
 
 const program =
   (tag: string, count: number, args: KubernetesArgs = {}) =>
@@ -48,13 +35,11 @@ const program =
 describe.skipIf(!hasKubernetesPrograms())("a fleet on Kubernetes (needs Go and micromamba)", () => {
   beforeAll(async () => {
     cluster = await startCluster();
-    const PATH = [pluginFolder, process.env.PATH].join(delimiter);
-    pulumi = await inlineStack({ KUBECONFIG: cluster.kubeconfig, PATH });
-    reporting = reportPods();
+    pulumi = await cluster.newStack();
+    endReports = reportPods(cluster);
   });
   afterAll(async () => {
-    isOver = true;
-    await reporting;
+    await endReports();
     await cluster.close();
   });
 
@@ -102,7 +87,7 @@ describe.skipIf(!hasKubernetesPrograms())("a fleet on Kubernetes (needs Go and m
   it("stops a new image at its first pod that is never ready, and goes on with the next image", async () => {
     const before = await ids();
     const cancel = new AbortController();
-    // The status is then still that of the old image when the provider first looks.
+    // The status is then still that of the old image at the first look.
     cluster.controllerManager.kill("SIGSTOP");
     const outcome = pulumi.up(program("bad", 3), cancel.signal).then(() => "finished", String);
     const sets = async () => JSON.stringify(await inNamespace("/apis/apps/v1", "statefulsets"));
@@ -118,6 +103,35 @@ describe.skipIf(!hasKubernetesPrograms())("a fleet on Kubernetes (needs Go and m
 
     await pulumi.up(program("two", 3));
     expect(await tags()).toEqual(["two", "two", "two"]);
+  });
+
+  it("fails at once for a pod that can never start", async () => {
+    await expect(pulumi.up(program("odd", 3))).rejects.toThrow(
+      /-2 does not start: Failed to apply default image tag\s+hint: Check the image's name/,
+    );
+    expect(await tags()).toEqual(["two", "two", "odd"]);
+    await pulumi.up(program("two", 3));
+  });
+
+  it("does not wait for a device that its holder has suspended", async () => {
+    const [{ metadata }] = await list(PODS);
+    const report = (status: string) =>
+      cluster.api(`${PODS}/${metadata.name}/status`, "PATCH", {
+        status: { conditions: [{ type: "Ready", status }] },
+      });
+    await report("False");
+    await pulumi.up(program("two", 4));
+    expect(await tags()).toHaveLength(4);
+    await report("True");
+  });
+
+  it("leaves the wait to the provider where there is no kubectl", async () => {
+    const exists = vi.spyOn(commands, "hasKubectl").mockReturnValue(false);
+    const { stdout } = await pulumi.stack.up({ program: program("six", 3) });
+    expect(stdout).toContain("kubectl is not on PATH");
+    expect(await tags()).toEqual(["six", "six", "six"]);
+    exists.mockRestore();
+    await pulumi.up(program("two", 3));
   });
 
   it("opens node ports without a restart", async () => {

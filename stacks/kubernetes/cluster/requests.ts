@@ -23,6 +23,7 @@ export interface CheckRequest extends FleetRequest {
 export interface FollowRequest extends FleetRequest {
   /** Differs after each change of the StatefulSet, so that the command runs again. */
   change: string;
+  /** For one more device to start. Each may first have to finish a lease. */
   timeoutMs: number;
   scheduleTimeoutMs: number;
 }

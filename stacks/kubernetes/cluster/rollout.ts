@@ -22,10 +22,10 @@ export async function followRollout(
   report: (line: string) => void,
 ): Promise<void> {
   const survey = new Survey(kubectl, request);
-  const deadline = performance.now() + request.timeoutMs;
+  let best = { started: 0, at: performance.now() };
   let since = new Map<string, number>();
   for (let told = ""; ; await sleep(LOOK_EVERY_MS)) {
-    const { isDone, summary, troubles } = await survey.look().catch(unreachable);
+    const { isDone, started = 0, summary, troubles } = await survey.look().catch(unreachable);
     if (summary !== told) report((told = summary));
     if (isDone) return;
     const now = performance.now();
@@ -34,10 +34,11 @@ export async function followRollout(
       ({ key, patienceMs }) => now - (since.get(key) ?? now) >= patienceMs,
     );
     if (lasting) throw lasting.error;
-    if (now > deadline)
+    if (started > best.started) best = { started, at: now };
+    if (now - best.at > request.timeoutMs)
       throw new DroidkilnError(
         "ROLLOUT_TIMEOUT",
-        `After ${formatDuration(request.timeoutMs)}: ${summary}.`,
+        `The rollout has stood still for ${formatDuration(request.timeoutMs)}: ${summary}.`,
         `\`kubectl describe pods --namespace ${request.namespace} ${request.name}\` says why. \`pulumi up\` waits on.`,
       );
   }

@@ -13,6 +13,8 @@ import {
 
 export interface Progress {
   isDone: boolean;
+  /** How many of the new pods are known to have got that far. */
+  started?: number;
   summary: string;
   troubles: Trouble[];
 }
@@ -35,6 +37,7 @@ function countsOf({ spec: { replicas }, status }: StatefulSet): Progress {
   const isDone = [all, updated, ready].every((count) => count === replicas);
   return {
     isDone,
+    started: updated,
     summary: `${updated} of ${replicas} pods are new, ${ready} ready`,
     troubles: [],
   };
@@ -78,6 +81,7 @@ export class Survey {
     const notes = findings.flatMap(({ note }) => note ?? []);
     return {
       isDone: started === replicas && pods.length === replicas,
+      started,
       summary: [`${started} of ${replicas} devices have started`, ...notes].join("; "),
       troubles: findings.flatMap(({ trouble }) => trouble ?? []),
     };

@@ -1,15 +1,17 @@
 // A real control plane on loopback: etcd, kube-apiserver, the controllers and the scheduler.
 import { spawn, type ChildProcess } from "node:child_process";
-import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { Agent, request } from "undici";
 import { vi } from "vitest";
+import { run } from "../../../runtime/host/run.ts";
+import { inlineStack } from "../../support/inline-stack.ts";
 import { writeFiles } from "../../support/project.ts";
 import { freePort } from "../../unit/server/support.ts";
-import { clusterPrograms } from "./programs.ts";
+import { clusterPrograms, pluginFolder } from "./programs.ts";
 
 export const NAMESPACE = "devices";
 export const PODS = `/api/v1/namespaces/${NAMESPACE}/pods`;
@@ -27,10 +29,11 @@ export async function startCluster() {
     return children.at(-1)!;
   };
 
-  const token = randomBytes(16).toString("hex");
+  // The member has only the rights that a test gives it.
+  const tokens = { admin: randomUUID(), member: randomUUID() };
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   writeFiles(folder, {
-    "tokens.csv": `${token},admin,admin,system:masters\n`,
+    "tokens.csv": `${tokens.admin},admin,admin,system:masters\n${tokens.member},member,member\n`,
     "accounts.key": privateKey.export({ type: "pkcs1", format: "pem" }),
   });
   const [etcd, peers] = [await freePort(), await freePort()].map((n) => `http://127.0.0.1:${n}`);
@@ -54,19 +57,19 @@ export async function startCluster() {
 
   async function api(path: string, method = "GET", body?: object) {
     const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
-    const headers = { authorization: `Bearer ${token}`, "content-type": type };
+    const headers = { authorization: `Bearer ${tokens.admin}`, "content-type": type };
     const options = { method, headers, dispatcher, body: JSON.stringify(body) };
     const response = await request(`https://127.0.0.1:${port}${path}`, options);
     const text = await response.body.text();
     if (response.statusCode >= 300) throw new Error(`${response.statusCode} ${text}`);
-    return text.startsWith("{") ? JSON.parse(text) : text;
+    return response.headers["content-type"] === "application/json" ? JSON.parse(text) : text;
   }
 
   /** `host` is this machine, as the reader sees it. */
-  const kubeconfigFor = (host: string) => ({
+  const kubeconfigFor = (host: string, user: keyof typeof tokens = "admin") => ({
     ...{ apiVersion: "v1", kind: "Config", "current-context": "test" },
-    contexts: [{ name: "test", context: { cluster: "test", user: "admin" } }],
-    users: [{ name: "admin", user: { token } }],
+    contexts: [{ name: "test", context: { cluster: "test", user } }],
+    users: [{ name: user, user: { token: tokens[user] } }],
     clusters: [
       {
         name: "test",
@@ -81,7 +84,7 @@ export async function startCluster() {
   writeFiles(folder, { kubeconfig: kubeconfigFor("127.0.0.1") });
   await vi.waitFor(() => api("/readyz"), patience);
   const client = { kubeconfig, "leader-elect": false, "secure-port": 0 };
-  const controllers = "statefulset,serviceaccount,endpointslice,garbagecollector";
+  const controllers = "statefulset,serviceaccount,endpointslice,garbagecollector,resourcequota";
   const controllerManager = start("kube-controller-manager", { ...client, controllers });
 
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
@@ -95,7 +98,27 @@ export async function startCluster() {
     rmSync(folder, { recursive: true });
   }
   const startScheduler = () => start("kube-scheduler", client);
-  return { api, kubeconfig, kubeconfigFor, controllerManager, startScheduler, close };
+  const kubectl = (...args: string[]) =>
+    run(
+      join(clusterPrograms, "kubectl"),
+      [`--kubeconfig=${kubeconfig}`, `--namespace=${NAMESPACE}`, ...args],
+      { timeoutMs: 120_000 },
+    );
+  function newStack() {
+    vi.stubEnv("PATH", [pluginFolder, clusterPrograms, process.env.PATH].join(delimiter));
+    return inlineStack({ KUBECONFIG: kubeconfig });
+  }
+  return {
+    api,
+    tokens,
+    kubectl,
+    newStack,
+    kubeconfig,
+    kubeconfigFor,
+    controllerManager,
+    startScheduler,
+    close,
+  };
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;

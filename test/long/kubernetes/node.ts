@@ -8,10 +8,14 @@ import { pollUntil } from "../../../runtime/host/deadline.ts";
 import { run } from "../../../runtime/host/run.ts";
 import { writeFiles } from "../../support/project.ts";
 import type { Cluster } from "./cluster.ts";
+import { PAUSE_IMAGE } from "./images.ts";
 import { buildNodeDisk } from "./node-disk.ts";
 import { clusterPrograms } from "./programs.ts";
 
-export const NODE = "/api/v1/nodes/guest";
+/** The API server finds a kubelet by its node's name, to read logs. */
+const NAME = "localhost";
+const KUBELET_PORT = 10250;
+export const NODE = `/api/v1/nodes/${NAME}`;
 /** This machine's loopback, in QEMU's user network. */
 const HOST = "10.0.2.2";
 const POD_RANGE = "10.88.0.0/24";
@@ -21,7 +25,7 @@ export PATH=/usr/sbin:/usr/bin
 mount -t cgroup2 none /sys/fs/cgroup
 mount --make-rshared /
 cp -r /mnt/etc /
-hostname guest
+hostname ${NAME}
 modprobe -a overlay br_netfilter veth nf_conntrack
 ip link set lo up
 ip link set eth0 up
@@ -37,6 +41,8 @@ exec /mnt/kubelet --kubeconfig /etc/kubeconfig --config /etc/kubelet.yaml
 const kubelet = {
   ...{ apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration" },
   ...{ resolvConf: "", runtimeRequestTimeout: "10m", cgroupDriver: "cgroupfs" },
+  authentication: { anonymous: { enabled: true }, webhook: { enabled: false } },
+  authorization: { mode: "AlwaysAllow" },
 };
 
 const network = {
@@ -51,13 +57,11 @@ const network = {
   ],
 };
 
-export const PAUSE_IMAGE = "registry.example/pause:1";
-
 export interface NodeOptions {
   /** What `docker save` wrote. It must include PAUSE_IMAGE. */
   images: string;
-  /** Reached at the same port of this machine's loopback. */
-  nodePort: number;
+  /** Reached at the same ports of this machine's loopback. */
+  nodePorts: number[];
 }
 
 /** Pulling and unpacking under TCG would take very long, so a containerd here fills the node's store. */
@@ -90,7 +94,7 @@ async function preload(images: string, root: string, folder: string) {
   }
 }
 
-export async function startNode(cluster: Cluster, { images, nodePort }: NodeOptions) {
+export async function startNode(cluster: Cluster, { images, nodePorts }: NodeOptions) {
   const { kernel, initrd, disk } = await buildNodeDisk();
   const folder = mkdtempSync(join(tmpdir(), "node-"));
   const files = writeFiles(join(folder, "files"), {
@@ -113,16 +117,19 @@ export async function startNode(cluster: Cluster, { images, nodePort }: NodeOpti
   const log = join(folder, "console.log");
   // Without the variable, tini takes the shell's option for its own.
   const init = `panic=-1 POSIXLY_CORRECT=1 init=/usr/bin/tini -- sh -c "mount /dev/vdb /mnt && exec sh -e /mnt/start"`;
+  const forwards = [KUBELET_PORT, ...nodePorts].map((n) => `hostfwd=tcp:127.0.0.1:${n}-:${n}`);
   const qemu = spawn(
     "setpriv",
     [
-      ...["--pdeathsig=KILL", "qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem"],
-      ...["-m", "6G", "-nodefaults", "-display", "none", "-no-reboot", "-serial", `file:${log}`],
+      ...["--pdeathsig=KILL", "qemu-system-x86_64", "-cpu", "Nehalem"],
+      // The emulator needs two cores. On a thread each, they can race in the kernel's code patching.
+      ...["-smp", "2", "-accel", "tcg,thread=single"],
+      ...["-m", "12G", "-nodefaults", "-display", "none", "-no-reboot", "-serial", `file:${log}`],
       ...["-kernel", kernel, "-initrd", initrd],
       ...["-append", `root=/dev/vda rw console=ttyS0 quiet mitigations=off net.ifnames=0 ${init}`],
       ...["-drive", `file=${disk},format=raw,if=virtio,snapshot=on`],
-      ...["-drive", `file=${folder}/files.img,format=raw,if=virtio`],
-      ...["-nic", `user,model=virtio-net-pci,hostfwd=tcp:127.0.0.1:${nodePort}-:${nodePort}`],
+      ...["-drive", `file=${folder}/files.img,format=raw,if=virtio,cache=unsafe`],
+      ...["-nic", `user,model=virtio-net-pci,${forwards.join()}`],
     ],
     { stdio: "inherit" },
   );

@@ -17,13 +17,13 @@ export const clusterPrograms = join(clusterFolder, "bin");
 export const pluginFolder = cachePath(`pulumi-kubernetes-${VERSION}-${process.arch}`);
 
 const hasCluster = () =>
-  ["kube-apiserver", "etcd"].every((name) => existsSync(join(clusterPrograms, name)));
+  ["kube-apiserver", "kubectl", "etcd"].every((name) => existsSync(join(clusterPrograms, name)));
 const hasPlugin = () => existsSync(join(pluginFolder, PLUGIN));
 export const hasKubernetesPrograms = () => hasCluster() && hasPlugin();
 
 async function installCluster(say: (line: string) => void): Promise<void> {
-  say("Installing kube-apiserver and etcd from conda-forge.");
-  const packages = ["kubernetes-server=1.34", "etcd"];
+  say("Installing kube-apiserver, kubectl and etcd from conda-forge.");
+  const packages = ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"];
   await run("micromamba", ["create", "-y", "-p", clusterFolder, "-c", "conda-forge", ...packages], {
     timeoutMs: 1_800_000,
   });

@@ -1,8 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
-import { describe, expect, it } from "vitest";
+import { beforeEach, describe, expect, it, vi } from "vitest";
 import { KubernetesPlacement, type KubernetesArgs } from "../../../stacks/kubernetes/index.ts";
 import { placementFromConfig } from "../../../stacks/providers/fleet/config.ts";
+import { scratchFolder, writeFiles } from "../../support/project.ts";
 import { Component, reveal, runWithMocks } from "../../support/pulumi-mocks.ts";
+
+beforeEach(() => {
+  vi.stubEnv("PATH", writeFiles(scratchFolder(), { kubectl: "" }));
+  return () => vi.unstubAllEnvs();
+});
 
 async function place(args: KubernetesArgs = {}, changes: () => object = () => ({}), id = "1") {
   const outputs = ({ inputs }) => ({ metadata: { namespace: "default", ...inputs.metadata } });
@@ -24,6 +30,7 @@ const builtImage = (fields: object) => () => ({
   image: Object.assign(new Component("test:index:Image", "image"), {
     machine: { engine: "emulator", memoryMib: 6144, cores: 4, diskMib: 8192, flags: [] },
     pushed: pulumi.output("registry.example/built:1"),
+    imageId: pulumi.output("shop-0123456789ab"),
     ...fields,
   }),
 });
@@ -60,6 +67,19 @@ it("leaves the pods' template alone when the count changes", async () => {
   const [small, large] = [await place(), await place({}, () => ({ count: 50, batch: 5 }))];
   expect(large.set.spec.template).toEqual(small.set.spec.template);
   expect(large.set.spec.updateStrategy.rollingUpdate).toEqual({ maxUnavailable: 5 });
+});
+
+it("replaces the pods when a new image gets the tag of the old, and pulls it", async () => {
+  const built = (id: string, tag: string) =>
+    place(
+      {},
+      builtImage({ imageId: pulumi.output(id), pushed: pulumi.output(`r.example/a:${tag}`) }),
+    );
+  const [old, next] = [await built("a-0123456789ab", "v1"), await built("a-ba9876543210", "v1")];
+  expect(next.set.spec.template).not.toEqual(old.set.spec.template);
+  expect(next.container.imagePullPolicy).toBe("Always");
+  const { container } = await built("a-0123456789ab", "0123456789ab");
+  expect(container.imagePullPolicy).toBe("IfNotPresent");
 });
 
 describe("a pod", () => {
@@ -153,6 +173,8 @@ it.each([
   [{ kvmGroup: "kvm" }, /kvmGroup must be/],
   [{ memory: "4Gi!" }, /memory must be/],
   [{ memory: undefined }, /memory is needed/],
+  [{ scheduleTimeout: 60 }, /scheduleTimeout must be/],
+  [{ scheduleTimeout: "soon" }, /not a duration/],
   [{ clients: {} }, /clients must be/],
   [{ nodePorts: { first: 31000 } }, /nodePorts must be/],
 ])("refuses %j", (args, message) => expect(place(args as never)).rejects.toThrow(message));
