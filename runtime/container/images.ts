@@ -22,7 +22,7 @@ export interface ContainerImage extends Summary {
 
 /** The ids of the images with a label, or nothing if Docker does not work here. `doctor` says why. */
 export function glance(label: string): Promise<string[] | undefined> {
-  const args = ["images", "--quiet", `--filter=label=${label}`];
+  const args = ["images", "--all", "--quiet", `--filter=label=${label}`];
   return dockerLines(args, { timeoutMs: GLANCE_TIMEOUT_MS }).catch(() => undefined);
 }
 

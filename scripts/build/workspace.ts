@@ -4,6 +4,7 @@ import { mkdir } from "node:fs/promises";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { withLock } from "../../runtime/host/file-lock.ts";
 import { writeWhole } from "../../runtime/host/files.ts";
+import { deadAgent } from "../../stacks/targets/ssh-settings.ts";
 import { say } from "../cli/outcome.ts";
 import { ensureCommandPlugin, ensurePulumi } from "../setup/pulumi.ts";
 
@@ -25,6 +26,8 @@ export async function prepareWorkspace(folder: string): Promise<Record<string, s
   }
   // A passphrase that the user has set for their own stacks would win over the file.
   delete process.env.PULUMI_CONFIG_PASSPHRASE;
+  // The command provider fails on an agent that is gone, even where it has a key.
+  if (deadAgent()) delete process.env.SSH_AUTH_SOCK;
   const { NODE_EXTRA_CA_CERTS } = process.env;
   return {
     // Stages run in another folder.

@@ -3,10 +3,11 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { homeFolder } from "../../schemas/home.ts";
-import type { SourceLocations } from "../../schemas/stages.ts";
-import { BuildHost } from "./build-host.ts";
+import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
+import { BuildHost, INSPECT_BUNDLE } from "./build-host.ts";
 
 /** This machine. */
 export class LocalHost extends BuildHost {
@@ -21,6 +22,14 @@ export class LocalHost extends BuildHost {
     });
     finished.child.stdin?.end(stdin);
     return (await finished).stdout;
+  }
+
+  /** In this process, because starting Node is slow for a build that has nothing to do. */
+  protected override async look(request: InspectionRequest): Promise<Inspection> {
+    const { inspect } = (await import(pathToFileURL(INSPECT_BUNDLE).href)) as {
+      inspect: (request: InspectionRequest) => Promise<Inspection>;
+    };
+    return inspect(request);
   }
 
   protected async putFile(from: string, to: string): Promise<void> {

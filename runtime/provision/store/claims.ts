@@ -1,4 +1,4 @@
-import { readFile, stat } from "node:fs/promises";
+import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { codeOf } from "../../../schemas/errors.ts";
 import type { Claim } from "../../../schemas/stages.ts";
@@ -21,12 +21,13 @@ export async function readClaims(home: string, output?: string): Promise<Claim[]
   const names = (await namesIn(join(home, "claims"))).filter(
     (name) => name.startsWith(prefix) && name.endsWith(".json"),
   );
-  const read = async (path: string): Promise<{ time: number; claim: Claim }[]> => {
+  // One at a time: a home may have more claims than a process may open files.
+  const read = (path: string): { time: number; claim: Claim }[] => {
     try {
       return [
         {
-          time: (await stat(path)).mtimeMs,
-          claim: JSON.parse(await readFile(path, "utf8")) as Claim,
+          time: statSync(path).mtimeMs,
+          claim: JSON.parse(readFileSync(path, "utf8")) as Claim,
         },
       ];
     } catch (error) {
@@ -35,6 +36,6 @@ export async function readClaims(home: string, output?: string): Promise<Claim[]
       throw error;
     }
   };
-  const found = (await Promise.all(names.map((name) => read(join(home, "claims", name))))).flat();
+  const found = names.flatMap((name) => read(join(home, "claims", name)));
   return found.sort((a, b) => a.time - b.time).map(({ claim }) => claim);
 }
