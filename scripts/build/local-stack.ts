@@ -13,6 +13,7 @@ import type { DeviceImageArgs } from "../../stacks/components/device-image-args.
 import { say } from "../cli/outcome.ts";
 import { endWithThisProcess, openWorkspace, quickStack } from "./automation.ts";
 import type { BuildProgress } from "./progress.ts";
+import { dropStateCopy, mendState } from "./state-copy.ts";
 import { withRoomForState } from "./state-space.ts";
 import { prepareWorkspace, PROJECT } from "./workspace.ts";
 
@@ -70,7 +71,8 @@ async function open(
   Object.assign(process.env, await prepareWorkspace(workDir));
   // We hold this stack's own lock, so any lock of Pulumi's was left by a killed build.
   await remove(lockFolderOf(workDir, PROJECT, name));
-  const exists = existsSync(join(workDir, ".pulumi", "stacks", PROJECT, `${name}.json`));
+  const stateFile = join(workDir, ".pulumi", "stacks", PROJECT, `${name}.json`);
+  const exists = await mendState(stateFile);
   const common = {
     onEvent: progress.onEvent,
     color: "never",
@@ -101,6 +103,7 @@ async function open(
     preview: (args, config) => run("preview", args, config).then(() => undefined),
     async destroy() {
       if (exists) await (await stackIn(workDir, name, exists)).destroy({ ...common, remove: true });
+      await dropStateCopy(stateFile);
       return exists;
     },
   };

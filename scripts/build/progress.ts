@@ -23,6 +23,11 @@ function stageOf(urn = ""): { name: string; isCommand: boolean } | undefined {
   return name ? { name, isCommand: urn.includes(":Command::") } : undefined;
 }
 
+/** Automation API gives a command line, its output, and then both again. */
+function withoutWrapping(message: string): string {
+  return / stderr: Command failed .*\n([^]*?)\n err\?: /.exec(message)?.[1] ?? message;
+}
+
 /** Turns Pulumi's events into a line for each stage. */
 export class BuildProgress {
   /** What the program or a stage gave as the cause of a failure. */
@@ -79,7 +84,7 @@ export class BuildProgress {
   /** The cause of what Automation API threw. */
   explain(error: unknown): DroidkilnError {
     if (error instanceof DroidkilnError) return error;
-    const details = this.#errors.join("\n") || messageOf(error);
+    const details = this.#errors.join("\n") || withoutWrapping(messageOf(error));
     return (
       this.#failure ??
       parseReport(details) ??

@@ -13,7 +13,7 @@ const WATCH_EVERY_MS = 2000;
 
 /**
  * Pulumi tries each failed write of its state for most of a minute, and no signal but SIGKILL ends
- * that. It replaces the file in one step, so the last state is whole.
+ * that.
  */
 export async function withRoomForState<T>(
   folder: string,

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
+import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { withLock } from "../../runtime/host/file-lock.ts";
 import { writeWhole } from "../../runtime/host/files.ts";
@@ -12,6 +13,8 @@ export const PROJECT = "droidkiln-build";
 
 /** The Pulumi project of `droidkiln build`: a file backend, a passphrase and stack configs in `folder`. */
 export async function prepareWorkspace(folder: string): Promise<Record<string, string>> {
+  // Pulumi would take the home in /etc/passwd, which a service's or a container's user may not have.
+  process.env.PULUMI_HOME ||= join(homedir(), ".pulumi");
   const pulumi = await ensurePulumi(say);
   await ensureCommandPlugin(pulumi, say);
   const passphraseFile = join(folder, "passphrase");

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Claim } from "../../../schemas/stages.ts";
@@ -61,10 +60,9 @@ export function ensureOutput(
   return withOutputLock(home, claim.output, ensure, onWait);
 }
 
-/** Renames first, so that a kill never leaves half an output. The caller holds its lock. */
+/** Needs no free space. What a kill leaves of it does not pass for whole. The caller holds its lock. */
 export async function removeOutput(home: string, output: string): Promise<void> {
-  const target = join(home, output);
-  if (existsSync(target)) await withScratch(home, (folder) => rename(target, folder));
+  await remove(join(home, output));
 }
 
 /** Gives up a claim, and removes the output if nothing else uses it. Returns whether it is gone. */

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { codeOf } from "../../../schemas/errors.ts";
 import { tryLock, withLock } from "../../host/file-lock.ts";
 import { namesIn, remove } from "../../host/files.ts";
+import { fullDisk } from "../../host/free-space.ts";
 
 /** A new folder is locked a moment after it is made, and only then gets its `output`. */
 const YOUNG_MS = 60_000;
@@ -43,7 +45,14 @@ export async function withScratch<T>(
   try {
     return await withLock(join(scratch, "lock"), { timeoutMs: YOUNG_MS }, async () => {
       await mkdir(output);
-      return work(output).finally(() => discard(output));
+      try {
+        return await work(output);
+      } catch (error) {
+        // Asked before the space comes back, because many failures do not name this cause.
+        throw codeOf(error) === "DISK_FULL" ? error : ((await fullDisk(home)) ?? error);
+      } finally {
+        await discard(output);
+      }
     });
   } finally {
     await discard(scratch);
