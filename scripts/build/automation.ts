@@ -20,6 +20,8 @@ export function endWithThisProcess({ pulumiCommand: cli }: LocalWorkspace): void
 }
 
 export async function openWorkspace(options: LocalWorkspaceOptions): Promise<LocalWorkspace> {
+  // The program would otherwise call its engine through `https_proxy`.
+  process.env.no_grpc_proxy = "127.0.0.1";
   const { LocalWorkspace } = await import("@pulumi/pulumi/automation/index.js");
   return Object.assign(await LocalWorkspace.create(options), { selectStack: skip });
 }

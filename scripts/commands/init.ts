@@ -33,6 +33,8 @@ function specText(name: string, system: string): string {
 function projectText(name: string): string {
   return [
     stringify({ name, runtime: { name: "nodejs", options: { typescript: false } } }).trimEnd(),
+    "    # Pulumi's SDK would otherwise call its own engine through `https_proxy`.",
+    `    nodeargs: --import "data:text/javascript,process.env.no_grpc_proxy='127.0.0.1'"`,
     "# The program that stack config drives. For one of your own, import from droidkiln and name it here.",
     "main: node_modules/droidkiln/dist/program.js",
     stringify({ config: { "droidkiln:spec": SPEC_FILE } }),

@@ -28,7 +28,7 @@ export interface Chain extends RunOptions {
   command: string[];
   moments: Moment[];
   /** Where cues show. Default: the command's output. */
-  log?: () => string;
+  log?: (output: string) => string;
   /** Told whether all that the command had started was killed with it. */
   afterKill(output: string, wholeTree: boolean): Promise<void>;
   /** For what the killed process had started to end by itself. */
@@ -81,7 +81,7 @@ export async function killRepeatedly(chain: Chain) {
     const ended = once(build, "exit");
     let output = "";
     for (const stream of [build.stdout, build.stderr]) stream.on("data", (s) => (output += s));
-    const text = log ?? (() => output);
+    const text = () => log?.(output) ?? output;
     const isOver = () => build.exitCode !== null || until?.test(text());
     const waitFor = async (hasCome: () => boolean) => {
       while (!hasCome() && !isOver()) await sleep(5);

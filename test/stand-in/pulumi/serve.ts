@@ -4,7 +4,11 @@ import * as grpc from "@grpc/grpc-js";
 type Handler = (request: never) => unknown;
 
 /** Pulumi raises gRPC's limit to this on both sides. */
-export const channelOptions = { "grpc.max_receive_message_length": 400 * 2 ** 20 };
+export const channelOptions = {
+  "grpc.max_receive_message_length": 400 * 2 ** 20,
+  // Go sends nothing for loopback to a proxy.
+  "grpc.enable_http_proxy": 0,
+};
 
 /** Pulumi passes flags first and the engine's address last. */
 export const engineAddress = process.argv.at(-1) ?? "";
