@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { DroidkilnError, messageOf } from "./errors.ts";
+import { firstFlaw } from "./flaw.ts";
 import { validatorOf, type Formats } from "./validator.ts";
 
 type StoredFormat = Exclude<keyof Formats, "spec">;
@@ -44,6 +45,5 @@ export function parseStored<F extends StoredFormat>(
   }
   const validate = validatorOf(format);
   if (validate(value)) return value;
-  const [problem] = validate.errors ?? [];
-  throw damaged(`${problem?.instancePath || "it"} ${problem?.message ?? ""}`);
+  throw damaged(firstFlaw(validate.errors));
 }

@@ -20,11 +20,20 @@ export interface FleetOutputs {
   fleetConnectionFile?: pulumi.Output<string>;
 }
 
+/** `pulumi config set --path` stores 1.5 as text. */
+function withNumbers(host: object): FleetHostArgs {
+  const entries = Object.entries(host).map(([key, value]: [string, unknown]) => {
+    const isNumeral = typeof value === "string" && /^\d+(\.\d+)?$/.test(value);
+    return [key, isNumeral && ["count", "overcommit"].includes(key) ? Number(value) : value];
+  });
+  return Object.fromEntries(entries) as FleetHostArgs;
+}
+
 /** A host that is only a text is an SSH host. */
-function hostsFromConfig(): FleetHostArgs[] | undefined {
+export function hostsFromConfig(): FleetHostArgs[] | undefined {
   return configItems("fleetHosts", /[\s,]+/)?.map((host) => {
     if (typeof host === "string") return { ssh: host };
-    if (host instanceof Object && !Array.isArray(host)) return host;
+    if (host instanceof Object && !Array.isArray(host)) return withNumbers(host);
     throw invalidFleet(
       "droidkiln:fleetHosts is not a list of hosts.",
       "docs/fleets.md has an example.",

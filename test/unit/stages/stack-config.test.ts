@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describe, expect, it } from "vitest";
 import { argsFromConfig } from "../../../stacks/config.ts";
-import { fleetFromConfig } from "../../../stacks/fleet/config.ts";
+import { fleetFromConfig, hostsFromConfig } from "../../../stacks/fleet/config.ts";
 import { sharesOf } from "../../../stacks/fleet/shares.ts";
 
 function read(values: Record<string, unknown>) {
@@ -51,6 +51,14 @@ describe("stack config", () => {
   it("does not read a fleet of 1,000 as one device", () => {
     read({ fleetCount: "1,000" });
     expect(() => fleetFromConfig("shop" as never)).toThrow("a whole number");
+  });
+
+  it.each([
+    ["a, b", [{ ssh: "a" }, { ssh: "b" }]],
+    [[{ name: "7", count: "10", overcommit: "1.5" }], [{ name: "7", count: 10, overcommit: 1.5 }]],
+  ])("reads the hosts %j", (fleetHosts, hosts) => {
+    read({ fleetHosts });
+    expect(hostsFromConfig()).toEqual(hosts);
   });
 
   it.each([
