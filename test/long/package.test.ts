@@ -1,15 +1,15 @@
 // The package as users get it. npm works from its cache, which the set-up fills.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import own from "../../package.json" with { type: "json" };
 import { packagePath } from "../../schemas/package-root.ts";
 import { hasNewestNode, newestNodeEnvironment } from "../setup/newest-node.ts";
+import { expectLightClient } from "../support/client-weight.ts";
 import { baseSpec, bootTimeout, execute, scratchFolder, writeFiles } from "../support/project.ts";
 
 const offline = { npm_config_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
-const CLIENT_MOST_BYTES = 128 * 1024;
 
 const program = `
 import { DeviceFleet, DeviceImage } from "droidkiln";
@@ -103,21 +103,6 @@ for (const { title, source, newest } of [
       expect(stdout.match(/^\S+?(?=\()/gm), stdout).toEqual(["wrong.mts", "wrong.mts"]);
     });
 
-    test("importing the client loads no other package, and little of this one", async () => {
-      const reports = scratchFolder();
-      const script = 'console.log(typeof (await import("droidkiln/client")).connect)';
-      const { output } = await execute("node", ["--input-type=module", "-e", script], {
-        cwd: project,
-        env: { ...env, NODE_V8_COVERAGE: reports },
-      });
-      expect(output).toBe("function\n");
-      const loaded = readJson(reports, readdirSync(reports)[0])
-        .result.filter(({ url }) => url.includes("/node_modules/"))
-        .map(({ url }) => fileURLToPath(url));
-      const dist = join(project, "node_modules/droidkiln/dist/");
-      expect(loaded).toContain(`${dist}client.js`);
-      expect(loaded.filter((file) => !file.startsWith(dist))).toEqual([]);
-      const bytes = loaded.reduce((sum, file) => sum + statSync(file).size, 0);
-      expect(bytes).toBeLessThan(CLIENT_MOST_BYTES);
-    });
+    test("importing the client loads no other package, and little of this one", () =>
+      expectLightClient(project, join(project, "node_modules/droidkiln/dist"), env));
   });

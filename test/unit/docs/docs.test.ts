@@ -25,6 +25,9 @@ const matchesIn = (files, pattern) =>
     [...textOf(place).matchAll(pattern)].map(([, value]) => ({ place, value })),
   );
 
+const wholeFiles = (folder, pattern) =>
+  filesIn(folder, pattern).map((place) => ({ place, value: textOf(place) }));
+
 describe("examples", () => {
   test("every block is in a language that is checked, or is output", () => {
     const unchecked = nodesOf("code").filter(
@@ -35,22 +38,19 @@ describe("examples", () => {
 
   test("TypeScript compiles", () => {
     const wrong = { place: "wrong", value: 'await device.tap({ traget: "OK" });' };
-    expect(typeErrors([...blocksIn("ts"), wrong])).toEqual([expect.stringMatching(/^wrong: /)]);
+    const examples = wholeFiles("examples", /\.ts$/);
+    expect(typeErrors([...blocksIn("ts"), ...examples, wrong])).toEqual([
+      expect.stringMatching(/^wrong: /),
+    ]);
   });
 
   test("specs, stack configs and VM settings are valid", async () => {
-    const shipped = filesIn("stacks", /^Pulumi\..*\.yaml$/).map((place) => ({
-      place,
-      value: textOf(place),
-    }));
+    const shipped = wholeFiles("stacks", /^Pulumi\..*\.yaml$/);
     expect(await complaints([...blocksIn("yaml"), ...shipped], checkYaml)).toEqual([]);
   });
 
   test("the command line takes every command", async () => {
-    const pipelines = filesIn("examples/ci", /\.yml$/).map((place) => ({
-      place,
-      value: textOf(place),
-    }));
+    const pipelines = wholeFiles("examples/ci", /\.yml$/);
     const commands = [...blocksIn("sh"), ...pipelines].flatMap(commandsIn);
     expect(commands.length).toBeGreaterThan(50);
     expect(await complaints(commands, parseExample)).toEqual([]);

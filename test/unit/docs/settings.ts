@@ -4,6 +4,7 @@ import { parse } from "yaml";
 import { loadSpec } from "../../../schemas/spec/load.ts";
 import { checkVmSettings, vmFiles, vmPaths } from "../../../schemas/vm.ts";
 import { argsFromConfig } from "../../../stacks/config.ts";
+import { hostsFromConfig } from "../../../stacks/fleet/config.ts";
 import { sharesOf } from "../../../stacks/fleet/shares.ts";
 import { checkSettings } from "../../../stacks/kubernetes/settings.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
@@ -16,7 +17,7 @@ function checkStackConfig(config) {
   );
   vmFiles(argsFromConfig().vm);
   checkSettings(config["droidkiln:fleetKubernetes"] ?? {});
-  const hosts = config["droidkiln:fleetHosts"];
+  const hosts = hostsFromConfig();
   if (hosts) sharesOf("ci", config["droidkiln:fleetCount"], hosts);
 }
 
