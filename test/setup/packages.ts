@@ -20,6 +20,7 @@ export const testPackages: Needs = {
   "docker-registry": { "apt-get": "docker-registry", unwantedUnits: ["docker-registry.service"] },
   pasta: "passt",
   skopeo: "skopeo",
+  strace: "strace",
   aapt: "aapt",
   ffprobe: "ffmpeg",
   "systemd-nspawn": "systemd-container",

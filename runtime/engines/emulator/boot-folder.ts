@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Machine, Screen } from "../../../schemas/generated/machine.ts";
 import { namesIn, remove } from "../../host/files.ts";
 import type { LaunchOptions } from "../engine.ts";
+import { engineEnvironment } from "../environment.ts";
 import { machineFiles } from "../machine-files.ts";
 import { AVD_NAME, emulatorFiles } from "./files.ts";
 import { formatIni } from "./ini.ts";
@@ -25,9 +26,9 @@ showNestedWarning=false
 crashReportPreference=2
 `;
 
-/** The user's SDK, keys, proxy, desktop and our own secrets must not reach the emulator. */
+/** The user's SDK, keys and desktop must not reach the emulator. */
 const NOT_INHERITED =
-  /^(ANDROID_(\w*HOME|PREFS_ROOT|PRODUCT_OUT|BUILD_TOP)$|ADB_|QT_|XDG_|WAYLAND_|DBUS_|DROIDKILN_|DISPLAY$|XAUTHORITY$)|_proxy$/i;
+  /^(ANDROID_(\w*HOME|PREFS_ROOT|PRODUCT_OUT|BUILD_TOP)$|ADB_|QT_|XDG_|WAYLAND_|DBUS_|DISPLAY$|XAUTHORITY$)/i;
 
 /** Locks and files that name this boot's paths. The emulator writes them anew. */
 export function isOfOneBoot(avdFile: string): boolean {
@@ -77,7 +78,9 @@ export async function prepareBoot(
   for (const key of [machineFiles.adbKey, machineFiles.adbPublicKey]) {
     await copyFile(join(folder, key), join(android, key));
   }
-  const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
+  const inherited = Object.entries(engineEnvironment()).filter(
+    ([name]) => !NOT_INHERITED.test(name),
+  );
   return {
     ...Object.fromEntries(inherited),
     HOME: home,

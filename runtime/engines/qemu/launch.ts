@@ -12,6 +12,7 @@ import { remove } from "../../host/files.ts";
 import { requireSpace } from "../../host/free-space.ts";
 import { copyWritable } from "../copy.ts";
 import type { EngineProcess, LaunchOptions } from "../engine.ts";
+import { engineEnvironment } from "../environment.ts";
 import { engineExited } from "../errors.ts";
 import { hostCpu } from "../host-cpu.ts";
 import { machineFiles } from "../machine-files.ts";
@@ -139,7 +140,12 @@ export async function launchQemu(
     ...(restore ? ["-incoming", "defer"] : []),
   ];
   const logFile = join(folder, machineFiles.logs, "engine.log");
-  const child = new Child(QEMU, args, { cwd: folder, logFile, ownsStdout: true });
+  const child = new Child(QEMU, args, {
+    cwd: folder,
+    env: engineEnvironment(),
+    logFile,
+    ownsStdout: true,
+  });
   const qmp = new Qmp(child);
   // A guest that restarts from spoilt memory would boot, and pass for a restored one.
   if (restore) qmp.onReset = () => child.process.kill("SIGKILL");
