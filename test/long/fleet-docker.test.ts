@@ -1,9 +1,13 @@
 // A fleet on two real Docker engines, of which only one has built the image.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { openFleet } from "../../runtime/client/fleet.ts";
+import { labels, paths } from "../../runtime/container/layout.ts";
+import { tagOf } from "../../schemas/docker.ts";
 import { BASE, canRunDocker, startDocker, type TestDocker } from "../support/docker.ts";
 import { allFree, fleetProject, patiently, type FleetProject } from "../support/fleet.ts";
-import { onRealAndroid } from "../support/project.ts";
+import { onRealAndroid, scratchFolder } from "../support/project.ts";
 
 const NOTE = "/data/local/tmp/note";
 const image = {
@@ -80,6 +84,50 @@ describe.skipIf(onRealAndroid || !canRunDocker)(
       await project.up({ image, count: 2, hosts });
       await allFree(await openFleet(project.file), 2);
       expect((await near.inspect("droidkiln-fleet-ci-1")).Id).toBe(Id);
+    });
+
+    /** The built image under another name, which saves a build. The emulator gets `flags`. */
+    async function variant(name: string, flags: string[]) {
+      const [id, cwd] = [`${name}-0123456789ab`, scratchFolder()];
+      const { Image, Config } = await near.inspect("droidkiln-fleet-ci-1");
+      const container = await near.docker("create", Image);
+      for (const file of ["manifest.json", "machine.json"]) {
+        const [here, there] = [join(cwd, file), `${container}:${paths.image}/${file}`];
+        await near.docker("cp", there, here);
+        const old = JSON.parse(readFileSync(here, "utf8"));
+        const changes = old.machine ? { id, name, machine: { ...old.machine, flags } } : { flags };
+        writeFileSync(here, JSON.stringify({ ...old, ...changes }));
+        await near.docker("cp", here, there);
+      }
+      const summary = JSON.stringify({ ...JSON.parse(Config.Labels[labels.summary]), id, name });
+      const label = `--change=LABEL ${labels.summary}=${JSON.stringify(summary)}`;
+      await near.docker("commit", label, container, tagOf(`images/${id}`));
+      await near.docker("rm", "--volumes", container);
+      return id;
+    }
+    const images = async () =>
+      (await (await openFleet(project.file)).status()).map((each) => each.image);
+
+    it("stops a new image at the first device that fails, and rolls a good one out", async () => {
+      const [before, connection] = [await images(), readFileSync(project.file, "utf8")];
+      const { Id } = await far.inspect("droidkiln-fleet-ci-far-1");
+      const broken = await variant("broken", ["-no-such-flag"]);
+      // The stack keeps its own image, whose containers still run.
+      const { status, output } = await project.tryUp({ image, runs: broken, count: 2, hosts });
+      expect(status).not.toBe(0);
+      expect(output).toMatch(/ci-1 failed with broken-[^]*no-such-flag[^]*no more were replaced/);
+      const [logs] = readdirSync(join(project.home, "failures"));
+      expect(readFileSync(join(project.home, "failures", logs, "server.log"), "utf8")).toContain(
+        "no-such-flag",
+      );
+      await allFree(await openFleet(project.file), 2);
+      expect(await images()).toEqual(before);
+      expect((await far.inspect("droidkiln-fleet-ci-far-1")).Id).toBe(Id);
+
+      const next = await variant("next", []);
+      await project.up({ image, runs: next, count: 2, hosts });
+      expect(await images()).toEqual([next, next]);
+      expect(readFileSync(project.file, "utf8")).toBe(connection);
     });
 
     it("is destroyed", async () => {
