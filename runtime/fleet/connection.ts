@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
 import { connectionFileOf, FLEET_NAME } from "../../schemas/fleet.ts";
+import { firstFlaw } from "../../schemas/flaw.ts";
 import type { FleetConnection } from "../../schemas/generated/fleet.ts";
 import { validatorOf } from "../../schemas/validator.ts";
 import { namesIn } from "../host/files.ts";
@@ -26,10 +27,7 @@ export function parseConnection(text: string, source: string): FleetConnection {
     throw invalid(`it has format ${version}, and this droidkiln reads 1.`, "Upgrade droidkiln.");
   const validate = validatorOf("fleet");
   if (validate(value)) return value;
-  const [problem] = validate.errors ?? [];
-  const surplus = (problem?.params.additionalProperty as string | undefined)?.slice(0, 40);
-  const flaw = surplus === undefined ? (problem?.message ?? "") : `takes no \`${surplus}\``;
-  throw invalid(`${problem?.instancePath || "it"} ${flaw}.`);
+  throw invalid(firstFlaw(validate.errors));
 }
 
 /** The fleets whose `pulumi up` ran on this machine. */
