@@ -20,7 +20,7 @@ test("a lock of many files pins each, and takes few leases", async () => {
   const store = new DownloadStore({ folder: join(folder, "store") });
   const lock = await makeLock({ downloads, mirrors: [] }, store);
   expect(lock.downloads.map(({ size }) => size)).toEqual([1, 2, 3, 4, 5, 6]);
-  const leases = readdirSync(join(folder, "store/locks")).filter((name) => /^lease-/.test(name));
+  const leases = readdirSync(join(folder, "store/v1/locks")).filter((name) => /^lease-/.test(name));
   expect(leases.length).toBeLessThanOrEqual(4);
 });
 
