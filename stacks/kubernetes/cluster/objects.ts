@@ -4,6 +4,7 @@ export type Amounts = Record<string, string | undefined>;
 
 interface Metadata {
   name: string;
+  namespace: string;
   uid: string;
   generation?: number;
   deletionTimestamp?: string;

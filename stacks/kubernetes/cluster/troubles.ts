@@ -72,8 +72,10 @@ export function noRoom(pod: Pod, waiting: number, count: number): DroidkilnError
   );
 }
 
-function podFailed({ metadata: { name } }: Pod, cause: string, hint?: string): DroidkilnError {
-  const look = `\`kubectl describe pod ${name}\` and \`kubectl logs ${name}\` say more.`;
+function podFailed({ metadata }: Pod, cause: string, hint?: string): DroidkilnError {
+  const { name, namespace } = metadata;
+  const pod = `--namespace ${namespace} ${name}`;
+  const look = `\`kubectl describe pod ${pod}\` and \`kubectl logs ${pod}\` say more.`;
   return new DroidkilnError("POD_FAILED", `${name} does not start: ${cause}`, hint ?? look);
 }
 
