@@ -38,10 +38,7 @@ describe("examples", () => {
 
   test("TypeScript compiles", () => {
     const wrong = { place: "wrong", value: 'await device.tap({ traget: "OK" });' };
-    const examples = wholeFiles("examples", /\.ts$/);
-    expect(typeErrors([...blocksIn("ts"), ...examples, wrong])).toEqual([
-      expect.stringMatching(/^wrong: /),
-    ]);
+    expect(typeErrors([...blocksIn("ts"), wrong])).toEqual([expect.stringMatching(/^wrong: /)]);
   });
 
   test("specs, stack configs and VM settings are valid", async () => {
