@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { DroidkilnError, formatReport, reportOf } from "../../../schemas/errors.ts";
+import { isRunningPulumi, pulumiAbove } from "../../../schemas/processes.ts";
 import type { BuildJob } from "../../../stacks/providers/job.ts";
 import { drive, type Driver } from "./lifetime.ts";
 
@@ -15,7 +16,10 @@ function interruption(pids: string[]): AbortSignal {
     controller.abort(new DroidkilnError("CANCELLED", "The build was cancelled.", hint));
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, abort);
   const parent = process.ppid;
+  // Its plugin outlives a killed Pulumi by minutes.
+  const engine = pulumiAbove();
   setInterval(() => {
+    if (engine && !isRunningPulumi(engine)) abort();
     if (process.ppid !== parent || !pids.every((pid) => existsSync(`/proc/${pid}`))) abort();
   }, WATCH_EVERY_MS);
   return controller.signal;
