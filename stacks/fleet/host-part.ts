@@ -17,6 +17,7 @@ import type { FleetDevice } from "../../schemas/generated/fleet.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import type { StepResource } from "../components/commands.ts";
+import { declareRemoteCommand } from "../targets/remote-command.ts";
 import type { SshArgs } from "../targets/ssh-settings.ts";
 import { visibleError } from "../visible-error.ts";
 import { bundles, bundlesOn, FleetSshHost, resultOf, runHere } from "./fleet-runtime.ts";
@@ -109,7 +110,7 @@ export class HostPart {
       `${name}-host`,
       { parent: options.parent },
       {
-        create: "exit 0",
+        create: "true",
         delete: survey.apply(({ look }) => this.#removeLine(look.home)),
         stdin: survey.apply(({ place }) => JSON.stringify(place)),
       },
@@ -191,13 +192,10 @@ export class HostPart {
     options: pulumi.CustomResourceOptions,
     inputs: Pick<command.local.CommandArgs, "create" | "delete" | "stdin">,
   ): StepResource {
-    const [args, connection] = [
-      { ...inputs, addPreviousOutputInEnv: false },
-      this.#ssh?.connection,
-    ];
+    const connection = this.#ssh?.connection;
     return connection
-      ? new command.remote.Command(name, { ...args, connection }, options)
-      : new command.local.Command(name, args, options);
+      ? declareRemoteCommand(name, inputs, connection, options)
+      : new command.local.Command(name, { ...inputs, addPreviousOutputInEnv: false }, options);
   }
 }
 
