@@ -61,7 +61,7 @@ describe.skipIf(onRealAndroid || !canRunMachines)("a host over SSH (needs root f
     expect(await machine.sh("systemctl is-active android-desktop.target")).toBe("active");
     expect(await machine.sh("systemd-analyze verify /etc/systemd/system/android-* 2>&1")).toBe("");
     expect(await machine.sh("systemctl show -p MemoryMax -p TasksMax android-device@1")).toBe(
-      `MemoryMax=${(2560 + 2048) * 2 ** 20}\nTasksMax=2048`,
+      `MemoryMax=${(4096 + 2048) * 2 ** 20}\nTasksMax=2048`,
     );
     const owners = "stat -c %U $(dirname $(grep -la 'qemu-[s]ystem' /proc/[0-9]*/cmdline)) | uniq";
     expect(await machine.sh(owners)).toBe("droidkiln");
