@@ -806,6 +806,15 @@ actions:
     <<: *done
     group: Apps and files
     description: "Applies the defaults for automation: animations off, screen on, no lock screen."
+  setTimezone:
+    <<: *done
+    group: Apps and files
+    description: Sets the time zone, and stops the network from setting it back.
+    arguments:
+      zone: { type: string, maxLength: 64, description: "An IANA name, as in Europe/Berlin." }
+    required: [zone]
+    positional: [zone]
+    errors: [SETTING_NOT_KEPT]
   setup:
     <<: *done
     group: Apps and files

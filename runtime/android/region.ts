@@ -1,4 +1,5 @@
 import { DroidkilnError } from "../../schemas/errors.ts";
+import type { AdbClient } from "./adb-client.ts";
 import type { Guest } from "./guest.ts";
 import { requireRoot } from "./root.ts";
 
@@ -6,7 +7,7 @@ export const TIMEZONE_PROPERTY = "persist.sys.timezone";
 const LOCALE_PROPERTY = "persist.sys.locale";
 
 async function requireProperty(
-  guest: Guest,
+  guest: AdbClient,
   name: string,
   wanted: string,
   hint: string,
@@ -34,12 +35,12 @@ export async function setLocale(guest: Guest, locale: string): Promise<void> {
   );
 }
 
-export async function setTimezone(guest: Guest, zone: string): Promise<void> {
+export async function setTimezone(guest: AdbClient, zone: string): Promise<void> {
   await guest.run(["cmd", "alarm", "set-timezone", zone]);
   await requireProperty(
     guest,
     TIMEZONE_PROPERTY,
     zone,
-    "An older Android may know the zone by a former name.",
+    "Give an IANA name, as in Europe/Berlin. An older Android may know the zone by a former one.",
   );
 }

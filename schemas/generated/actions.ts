@@ -124,6 +124,7 @@ export type ActionName =
   | "pull"
   | "shell"
   | "tune"
+  | "setTimezone"
   | "setup"
   | "checkpoint"
   | "rollback"
@@ -466,6 +467,10 @@ export interface Arguments {
     timeoutMs: number;
   };
   tune: Record<string, never>;
+  setTimezone: {
+    /** An IANA name, as in Europe/Berlin. */
+    zone: string;
+  };
   setup: {
     /** Stop and remove it instead. @default false */
     remove: boolean;
@@ -614,6 +619,7 @@ export interface Result {
     cut?: boolean;
   };
   tune: Done;
+  setTimezone: Done;
   setup: Done;
   checkpoint: Restored;
   rollback: Restored;
@@ -956,6 +962,10 @@ export interface Input<Package extends string = string> {
     timeoutMs?: number;
   };
   tune: Record<string, never>;
+  setTimezone: {
+    /** An IANA name, as in Europe/Berlin. */
+    zone: string;
+  };
   setup: {
     /** Stop and remove it instead. @default false */
     remove?: boolean;
@@ -1120,6 +1130,7 @@ export interface Output {
     cut?: boolean;
   };
   tune: Done;
+  setTimezone: Done;
   setup: Done;
   checkpoint: Restored;
   rollback: Restored;
@@ -1318,6 +1329,11 @@ export interface Methods<Package extends string, Options> {
   ): Promise<Output["shell"]>;
   /** Applies the defaults for automation: animations off, screen on, no lock screen. */
   tune(args?: Input<Package>["tune"], options?: Options): Promise<Output["tune"]>;
+  /** Sets the time zone, and stops the network from setting it back. */
+  setTimezone(
+    args: Input<Package>["setTimezone"] | NonNullable<Input<Package>["setTimezone"]["zone"]>,
+    options?: Options,
+  ): Promise<Output["setTimezone"]>;
   /** Installs the resident tree server, which makes observing fast and lets `type` take any text. While it runs, anything on the device's network can drive the device. droidkiln's images with root run it already. */
   setup(args?: Input<Package>["setup"], options?: Options): Promise<Output["setup"]>;
   /** Saves memory and disks under a name. The device runs on. */

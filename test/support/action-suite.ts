@@ -79,7 +79,7 @@ async function lookAndAct(act: Act) {
 }
 
 async function theRest(act: Act, readsClipboard: boolean) {
-  const { say, shows, open } = helpers(act);
+  const { say, shows, fails, open } = helpers(act);
   await open("Gestures");
   await act("longPress", { target: "Hold me" });
   await shows("Held");
@@ -124,6 +124,9 @@ async function theRest(act: Act, readsClipboard: boolean) {
   expect(await say("shell", { command: `pidof ${APP} || echo stopped` })).toContain("stopped");
   await act("shell", { command: "settings put global window_animation_scale 1" });
   await act("tune");
+  await act("setTimezone", { zone: "Asia/Tokyo" });
+  await fails("setTimezone", { zone: "Mars/Olympus" }, "SETTING_NOT_KEPT");
+  expect(await say("shell", { command: "getprop persist.sys.timezone" })).toContain("Asia/Tokyo");
   expect(
     await say("shell", { command: "echo is $(settings get global window_animation_scale)" }),
   ).toContain("is 0");

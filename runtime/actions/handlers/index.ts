@@ -15,6 +15,7 @@ import { enableGrpc, remote } from "./remote.ts";
 import * as scrolling from "./scrolling.ts";
 import * as see from "./see.ts";
 import { shell } from "./shell.ts";
+import { setTimezone } from "./timezone.ts";
 import * as touch from "./touch.ts";
 import { type } from "./type.ts";
 import * as waits from "./waits.ts";
@@ -30,7 +31,7 @@ export const handlers: Handlers = {
   ...see,
   ...touch,
   ...waits,
-  ...{ back, batch, clipboard, home, key, logcat, recents, shell, type },
+  ...{ back, batch, clipboard, home, key, logcat, recents, setTimezone, shell, type },
   ...{ enableGrpc, remote, safeArea, waitForPixels },
 };
 
