@@ -7,6 +7,7 @@ import { formatLock, type LockRequest } from "../schemas/lock.ts";
 import { isRunningPulumi, pulumiAbove } from "../schemas/processes.ts";
 import type { StageRequest } from "../schemas/stages.ts";
 import { containerCommands } from "./container/commands.ts";
+import { adoptNetwork } from "./provision/downloads/spec-network.ts";
 
 const [command = "", home = homeFolder()] = process.argv.slice(2);
 // A VM's home is fixed, and its commands take other arguments.
@@ -25,6 +26,12 @@ function endWithPulumi(): void {
   if (pid) setInterval(() => isRunningPulumi(pid) || process.exit(2), 250).unref();
 }
 
+async function downloadingRequest<T>(): Promise<T> {
+  const request = (await json(process.stdin)) as T & Pick<StageRequest, "network">;
+  adoptNetwork(request.network);
+  return request;
+}
+
 const commands: Record<string, () => Promise<void>> = {
   ...containerCommands(home, report),
   async vm() {
@@ -33,7 +40,7 @@ const commands: Record<string, () => Promise<void>> = {
   async stage() {
     const { runStage } = await import("./provision/stages/run-stage.ts");
     const { withSharedCache } = await import("./provision/cache/share.ts");
-    const request = (await json(process.stdin)) as StageRequest;
+    const request = await downloadingRequest<StageRequest>();
     await withSharedCache({ home, request, report }, () => runStage(home, request, report));
   },
   async release() {
@@ -44,7 +51,7 @@ const commands: Record<string, () => Promise<void>> = {
   async download() {
     const { gatherSources } = await import("./provision/stages/sources.ts");
     const { openDownloadStore } = await import("./provision/download-store.ts");
-    const { sources, mirrors } = (await json(process.stdin)) as StageRequest;
+    const { sources, mirrors } = await downloadingRequest<StageRequest>();
     await gatherSources(sources, openDownloadStore(home, mirrors, report));
   },
   async restore() {
@@ -60,7 +67,7 @@ const commands: Record<string, () => Promise<void>> = {
   async lock() {
     const { makeLock } = await import("./provision/make-lock.ts");
     const { openDownloadStore } = await import("./provision/download-store.ts");
-    const request = (await json(process.stdin)) as LockRequest;
+    const request = await downloadingRequest<LockRequest>();
     process.stdout.write(
       formatLock(await makeLock(request, openDownloadStore(home, request.mirrors))),
     );

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { quote } from "shlex";
+import type { BuildNetwork } from "./build-network.ts";
 import { DroidkilnError } from "./errors.ts";
 import type { Lock, SdkRequest } from "./generated/lock.ts";
 import { canonicalJson } from "./hash.ts";
@@ -18,6 +19,7 @@ export interface LockNeeds {
 
 export interface LockRequest extends LockNeeds {
   mirrors: Mirror[];
+  network?: BuildNetwork;
   /** Its pins stay, as far as they still apply. */
   previous?: Lock;
   /** Default: the previous lock's. */

@@ -1,4 +1,5 @@
 // What the Pulumi program asks of the runtime on a build host, and what it hears back.
+import type { BuildNetwork } from "./build-network.ts";
 import type { CacheSettings } from "./cache.ts";
 import type { Machine } from "./generated/machine.ts";
 import type { CustomizationInputs, Display, Manifest, TargetName } from "./generated/manifest.ts";
@@ -94,6 +95,7 @@ export interface StageRequest<K extends StageKind = StageKind> {
   claim: Claim & { stage: StageDefinition<K> };
   sources: SourceLocations;
   mirrors: Mirror[];
+  network?: BuildNetwork;
   bootTimeoutMs?: number;
   cache?: CacheSettings;
   /** The key of the `system-packages` stage to run on. */

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { buildNetworkOf } from "../schemas/build-network.ts";
 import { DroidkilnError } from "../schemas/errors.ts";
 import type { Lock } from "../schemas/generated/lock.ts";
 import type { SdkLock } from "../schemas/generated/sdk.ts";
@@ -39,7 +40,7 @@ export interface ImagePlan {
 }
 
 function makeLock(spec: LoadedSpec, { mirrors = [], dryRun }: PlanOptions): Lock {
-  const request: LockRequest = { ...lockNeedsOf(spec), mirrors };
+  const request: LockRequest = { ...lockNeedsOf(spec), mirrors, network: buildNetworkOf(spec) };
   const home = dryRun ? mkdtempSync(join(tmpdir(), "droidkiln-")) : homeFolder();
   try {
     const text = runRuntime("lock", home, request);

@@ -1,6 +1,7 @@
-import { createHash, X509Certificate } from "node:crypto";
+import { createHash, type X509Certificate } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { certificatesIn } from "../../schemas/certificates.ts";
 import { namesIn } from "../host/files.ts";
 import type { Guest } from "./guest.ts";
 import { requireRoot } from "./root.ts";
@@ -37,11 +38,7 @@ export function subjectHash({ raw }: X509Certificate): string {
 export async function storeCertificates(files: string[], folder: string): Promise<void> {
   const hashes: string[] = [];
   for (const file of files) {
-    const bytes = await readFile(file);
-    const blocks = bytes
-      .toString()
-      .match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [bytes];
-    for (const certificate of blocks.map((block) => new X509Certificate(block))) {
+    for (const certificate of certificatesIn(await readFile(file))) {
       const hash = subjectHash(certificate);
       await mkdir(folder, { recursive: true });
       await writeFile(

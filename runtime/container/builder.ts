@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { STAGE_REPOSITORY } from "../../schemas/docker.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
-import { extraAuthorities } from "./authorities.ts";
+import { extraAuthorities } from "../provision/downloads/spec-network.ts";
 import { dockerLines, tagsOf } from "./docker.ts";
 import { labels, paths, VOLUME } from "./layout.ts";
 import {
@@ -51,7 +51,7 @@ export function withRuntime<T>(
   work: (call: CallRuntime, bench: Workbench) => Promise<T>,
 ): Promise<T> {
   return withWorkbench(image, [...UNPRIVILEGED, "--no-healthcheck", ...flags], async (bench) => {
-    const authorities = await extraAuthorities();
+    const authorities = extraAuthorities();
     await Promise.all([
       bench.send(runtimeFile, RUNTIME),
       authorities && bench.write(AUTHORITIES, authorities),

@@ -3,7 +3,7 @@ import type { Mirror } from "../../schemas/mirrors.ts";
 import type { StageInputs } from "../../schemas/stages.ts";
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 import { installPackages, type RootExec } from "../../schemas/apt.ts";
-import { extraAuthorities } from "./authorities.ts";
+import { extraAuthorities } from "../provision/downloads/spec-network.ts";
 import { digestOf, obtainBase } from "./base.ts";
 import { downloadFlags } from "./builder.ts";
 import { docker } from "./docker.ts";
@@ -29,7 +29,7 @@ async function install(
     if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);
   };
   const exec: RootExec = (words, stdin) => bench.exec(words, { stdin, env, onLine });
-  await installPackages(exec, packages, mirrors, { authorities: await extraAuthorities() });
+  await installPackages(exec, packages, mirrors, { authorities: extraAuthorities() });
 }
 
 async function requireNode(bench: Workbench, base: string): Promise<void> {

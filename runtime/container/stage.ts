@@ -7,6 +7,7 @@ import { formatDuration } from "../../schemas/sizes.ts";
 import { stageKey, stageOutput, type StageKind, type StageRequest } from "../../schemas/stages.ts";
 import { remove } from "../host/files.ts";
 import { withSharedCache } from "../provision/cache/share.ts";
+import { adoptNetwork } from "../provision/downloads/spec-network.ts";
 import { addClaim } from "../provision/store/claims.ts";
 import { requirePassed } from "../verification/verify.ts";
 import { downloadFlags, HOME_MOUNT, NO_NETWORK, withRuntime } from "./builder.ts";
@@ -169,6 +170,7 @@ export async function runDockerStage<K extends StageKind>(
   report: (line: string) => void,
 ): Promise<void> {
   const { claim, mirrors, systemKey = stageKey(claim.stage) } = request;
+  adoptNetwork(request.network);
   const job: Job<K> = {
     request,
     mirrors,

@@ -7,6 +7,7 @@ import type { BaseSystem } from "../../schemas/generated/manifest.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
 import { SYSTEM_PATH, type VmSettings } from "../../schemas/vm.ts";
 import { withLock } from "../host/file-lock.ts";
+import { extraAuthorities } from "../provision/downloads/spec-network.ts";
 import { hostPaths } from "./layout.ts";
 import { runStreaming } from "./streaming.ts";
 import { systemctl } from "./systemctl.ts";
@@ -30,7 +31,7 @@ export async function addPackages(
     report("reading apt's sources");
     const exec = (words: string[], stdin?: string): Promise<string> =>
       runStreaming(words, stdin, onLine);
-    await installPackages(exec, packages, mirrors, { upgrade });
+    await installPackages(exec, packages, mirrors, { upgrade, authorities: extraAuthorities() });
   });
 }
 

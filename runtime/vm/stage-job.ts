@@ -6,6 +6,7 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import type { StageKind, StageRequest } from "../../schemas/stages.ts";
 import { vmPaths } from "../../schemas/vm.ts";
 import { namesIn, remove } from "../host/files.ts";
+import { adoptNetwork } from "../provision/downloads/spec-network.ts";
 import type { Findings } from "../provision/stages/context.ts";
 import { isComplete } from "../provision/store/contents.ts";
 import { install } from "./install.ts";
@@ -90,6 +91,7 @@ export async function runStageJob<K extends StageKind>(
   report: Report,
 ): Promise<void> {
   const { output, stage } = request.claim;
+  adoptNetwork(request.network);
   if (request.throwaway) await writeFile(hostPaths.throwaway, "");
   await withCacheOnVm(request, report, async () => {
     const exists = stage.kind !== "installation" && (await isComplete(join(vmPaths.home, output)));

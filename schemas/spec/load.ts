@@ -21,6 +21,8 @@ export interface LoadedSpec {
   origin: SystemChoice["origin"];
   machine: Machine;
   display: Display;
+  /** As HOST:PORT. */
+  proxy?: string;
   preferences: Preferences;
   contents: Contents;
 }
@@ -43,6 +45,7 @@ function interpret(root: Located): Omit<LoadedSpec, "lockFile"> {
   const loaded = {
     name,
     display,
+    proxy,
     origin: system.origin,
     machine: readMachine(reader, system, proxy),
     preferences: readPreferences(reader, system, proxy),

@@ -1,9 +1,11 @@
 import { dirname } from "node:path";
 import { pinBase } from "../../runtime/container/base.ts";
 import { openDownloadStore } from "../../runtime/provision/download-store.ts";
+import { adoptNetwork } from "../../runtime/provision/downloads/spec-network.ts";
 import { makeLock } from "../../runtime/provision/make-lock.ts";
 import { writeJson } from "../../runtime/host/files.ts";
 import { pinBaseDisk } from "../../runtime/qcow2/base-disk.ts";
+import { buildNetworkOf } from "../../schemas/build-network.ts";
 import { requireReference } from "../../schemas/docker.ts";
 import type { Lock } from "../../schemas/generated/lock.ts";
 import { canonicalJson } from "../../schemas/hash.ts";
@@ -25,10 +27,15 @@ export async function writeLock(
   previous?: Lock,
   bases?: Pick<Lock, "base" | "baseDisk">,
 ): Promise<{ pins: Lock; changed: boolean }> {
+  // A build goes on in this process, and a cloud's API is not called through the spec's proxy.
+  const leaveNetwork = adoptNetwork(buildNetworkOf(spec));
   const status = new StatusLine();
   const store = openDownloadStore(homeFolder(), mirrors, (line) => status.update(line));
   const pins = await makeLock({ ...lockNeedsOf(spec), mirrors, previous, ...bases }, store).finally(
-    () => status.clear(),
+    () => {
+      status.clear();
+      leaveNetwork();
+    },
   );
   const changed = canonicalJson(pins) !== canonicalJson(previous);
   if (changed) await writeJson(spec.lockFile, pins);
@@ -56,6 +63,7 @@ export async function lock(
   const again = options.update ? pinned?.baseDisk?.image : undefined;
   const disk = options.baseDisk ?? (again && resolveDisk(again, dirname(spec.lockFile)));
   if (base) requireReference(base, "base");
+  adoptNetwork(buildNetworkOf(spec));
   const isNewBase = base && base !== previous?.base?.image;
   const { pins, changed } = await writeLock(spec, mirrorsOf(options), previous, {
     base: isNewBase ? await pinBase(base) : undefined,

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { buildNetworkOf } from "../../schemas/build-network.ts";
 import { usesKvm } from "../../schemas/emulator-flags.ts";
 import type { LoadedSpec } from "../../schemas/spec/load.ts";
 import type { ImagePlan } from "../plan.ts";
@@ -54,7 +55,8 @@ function hostFor(
 ): BuildHost {
   if (target === "docker") return new DockerHost();
   if (target === "qemu") return ssh ? new SshHost(ssh) : new LocalHost();
-  return new VmHost({ ssh, mirrors, throwaway, withoutKvm: !usesKvm(spec.machine) });
+  const network = buildNetworkOf(spec);
+  return new VmHost({ ssh, mirrors, network, throwaway, withoutKvm: !usesKvm(spec.machine) });
 }
 
 function startBuild(
@@ -70,7 +72,7 @@ function startBuild(
 
 function declareThroughFirstBoot(build: Build): EarlyNodes {
   const { name, args, host, mirrors, bootTimeoutMs, cache, plan, spec, target, options } = build;
-  const bare: Builder = { host, mirrors, bootTimeoutMs, cache };
+  const bare: Builder = { host, mirrors, network: buildNetworkOf(spec), bootTimeoutMs, cache };
   const base = target === "docker" ? plan.base : args.base;
   const packages = { builder: bare, base, refresh: args.refresh };
   const system =

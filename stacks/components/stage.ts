@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
+import type { BuildNetwork } from "../../schemas/build-network.ts";
 import { isSharedStage, nameOfCache, type CacheSettings } from "../../schemas/cache.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
@@ -32,6 +33,8 @@ export interface Builder {
   withoutKvm?: boolean;
   /** Redirects for downloads. Default: none. */
   mirrors?: Mirror[];
+  /** A proxy and authorities for downloads. Default: the host's own. */
+  network?: BuildNetwork;
   /** Where finished stages are taken from, and given to. Default: nowhere. */
   cache?: CacheSettings;
   /** The longest wait for one boot. Default: 10 minutes with KVM, 60 without. */
@@ -138,6 +141,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       claim,
       sources: reachable,
       mirrors,
+      network: builder.network,
       bootTimeoutMs,
       systemKey: system?.key,
       withoutKvm,

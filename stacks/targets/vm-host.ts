@@ -1,5 +1,6 @@
 import { join, quote } from "shlex";
 import { installPackages } from "../../schemas/apt.ts";
+import type { BuildNetwork } from "../../schemas/build-network.ts";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
@@ -24,11 +25,15 @@ const PROBE = [
 const SHELTERED =
   'exec 9>"$0.lock" && flock 9 && setsid -w "$@" >"$0" 2>&1 9>&- || { tail "$0" >&2; exit 1; }';
 
+const UNLESS_OWN_PROXY =
+  '[ "$http_proxy$https_proxy" ] || export http_proxy="$0" https_proxy="$0"; exec "$@"';
+
 export interface VmHostArgs {
   /** Root, or a user with passwordless sudo. Default: this machine. */
   ssh?: SshArgs;
   /** For apt, which installs Node if the host has none. */
   mirrors?: Mirror[];
+  network?: BuildNetwork;
   /** The VM exists only for this build. It is upgraded, may be scrubbed, and nothing on it is released. */
   throwaway?: boolean;
   /** The spec turns acceleration off. */
@@ -108,13 +113,18 @@ export class VmHost extends BuildHost {
   }
 
   async #installNode(): Promise<void> {
+    const { proxy, authorities } = this.#args.network ?? {};
+    const through = proxy ? ["sh", "-c", UNLESS_OWN_PROXY, proxy] : [];
     const exec = (words: string[], stdin?: string): Promise<string> => {
       const shelter = words.includes("apt-get")
-        ? ["sh", "-c", SHELTERED, "/run/droidkiln-apt"]
+        ? [...through, "sh", "-c", SHELTERED, "/run/droidkiln-apt"]
         : [];
       return this.#shell.exec([...shelter, ...words], { stdin, timeoutMs: APT_TIMEOUT_MS });
     };
-    await installPackages(exec, ["nodejs"], this.#args.mirrors ?? [], { upgrade: false });
+    await installPackages(exec, ["nodejs"], this.#args.mirrors ?? [], {
+      upgrade: false,
+      authorities,
+    });
     this.#probe = undefined;
     await this.#hasNode();
   }

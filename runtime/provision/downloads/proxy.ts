@@ -1,5 +1,7 @@
+import { rootCertificates } from "node:tls";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { DroidkilnError } from "../../../schemas/errors.ts";
+import { adoptedNetwork, extraAuthorities } from "./spec-network.ts";
 
 function variable(name: string): string {
   return process.env[name.toLowerCase()] || process.env[name] || "";
@@ -19,8 +21,11 @@ function proxyUrl(name: string): string {
 
 /** Follows HTTP_PROXY, HTTPS_PROXY and NO_PROXY, except for loopback, which no proxy can reach. */
 export function dispatcherFor(url: URL): Dispatcher {
-  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) return new Agent();
+  // A list replaces Node's own.
+  const tls = adoptedNetwork().authorities ? { ca: [...rootCertificates, extraAuthorities()] } : {};
+  if (/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) return new Agent({ connect: tls });
   return new EnvHttpProxyAgent({
+    ...{ connect: tls, requestTls: tls },
     httpProxy: proxyUrl("HTTP_PROXY"),
     httpsProxy: proxyUrl("HTTPS_PROXY"),
     noProxy: variable("NO_PROXY"),

@@ -6,6 +6,7 @@ import { codeOf, DroidkilnError, messageOf } from "../../../schemas/errors.ts";
 import { withoutSecrets } from "../../../schemas/mirrors.ts";
 import { MIB } from "../../../schemas/sizes.ts";
 import { dispatcherFor } from "./proxy.ts";
+import { adoptedNetwork } from "./spec-network.ts";
 
 const MAX_REDIRECTS = 10;
 
@@ -38,7 +39,11 @@ const NETWORK_HINT =
 
 export function interrupted(url: string, cause: string): TransientError {
   const message = `Could not download ${withoutSecrets(url)}: ${cause}.`;
-  return new TransientError("DOWNLOAD_FAILED", message, NETWORK_HINT);
+  const { proxy } = adoptedNetwork();
+  const hint = proxy
+    ? `It went through the spec's proxy, ${proxy}. NO_PROXY=* builds without that.`
+    : NETWORK_HINT;
+  return new TransientError("DOWNLOAD_FAILED", message, hint);
 }
 
 export function refused(url: string, cause: string, hint: string): DroidkilnError {
