@@ -1,5 +1,5 @@
 // A build with nothing changed, against an empty Pulumi program.
-import { $, fs, path } from "zx";
+import { $, fs, path, YAML } from "zx";
 import { packagePath } from "../../schemas/package-root.ts";
 import { droidkiln } from "./command-line.ts";
 import type { Row, Rules } from "./row.ts";
@@ -15,9 +15,11 @@ const noop: Row = async function* ({ scratch, spec }) {
     PULUMI_CONFIG_PASSPHRASE: "",
     PULUMI_SKIP_UPDATE_CHECK: "true",
   };
+  const { runtime } = YAML.parse(await fs.readFile(packagePath("Pulumi.yaml"), "utf8")) as {
+    runtime: unknown;
+  };
   async function project(name: string, main: string): Promise<() => Promise<unknown>> {
     const cwd = path.join(scratch, name);
-    const runtime = { name: "nodejs", options: { typescript: false } };
     await fs.outputJson(path.join(cwd, "Pulumi.json"), { name, runtime, main });
     const run = $({ cwd, env, quiet: true });
     await run`pulumi stack init bench`;
