@@ -5,7 +5,9 @@ import { recordContents } from "../../runtime/provision/store/contents.ts";
 import { MIB } from "../../schemas/sizes.ts";
 import { droidkiln, type Built } from "./command-line.ts";
 import { diskLikeSample, ISO_BYTES, writeRepeated } from "./filler.ts";
-import type { Row } from "./row.ts";
+import type { Row, Rules } from "./row.ts";
+
+export const rules: Rules = { turns: 1 };
 
 /** A guess at /data after a first boot. */
 const DATA_BYTES = 600 * MIB;

@@ -5,7 +5,9 @@ import { readServerRecord } from "../../runtime/server/state-files.ts";
 import type { Listed } from "../commands/devices.ts";
 import { busyGuest, firstAnswer } from "./busy-guest.ts";
 import { droidkiln } from "./command-line.ts";
-import type { Row } from "./row.ts";
+import type { Row, Rules } from "./row.ts";
+
+export const rules: Rules = { turns: 1 };
 
 const DEVICES = 10;
 const IDLE_MS = 15_000;
