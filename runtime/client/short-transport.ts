@@ -17,7 +17,7 @@ export function shortTransport(base: string): Transport {
     return {
       write: (bytes) => void socket.write(bytes),
       close: () => void socket.destroy(),
-      hold: (isHeld) => void (isHeld ? socket.ref() : socket.unref()),
+      hold: (isHeld) => (isHeld ? socket.ref() : socket.unref()),
     };
   });
   return async (url, { method, headers, body, signal }) => {
