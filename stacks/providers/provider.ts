@@ -47,8 +47,6 @@ export interface VmRequest {
   lifetimeSeconds?: number;
   /** Set by a later `up`, before capture. It must not replace the VM. */
   stopped?: boolean;
-  /** TCP ports to open besides SSH. */
-  openPorts?: number[];
   labels: Record<string, string>;
 }
 

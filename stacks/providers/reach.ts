@@ -6,16 +6,12 @@ import type { ProviderSettings, VmRequest } from "./provider.ts";
 
 export const SSH_PORT = 22;
 
-export const portsOf = ({ openPorts = [] }: Pick<VmRequest, "openPorts">): number[] => [
-  ...new Set([SSH_PORT, ...openPorts]),
-];
-
 function isRange(text: string, version: 4 | 6): boolean {
   const [, address = "", bits = ""] = /^(.+)\/(\d{1,3})$/.exec(text) ?? [];
   return isIP(address) === version && Number(bits) <= (version === 4 ? 32 : 128);
 }
 
-/** The address ranges that may reach the open ports. */
+/** The address ranges that may reach SSH, the one open port. */
 export function allowedRanges({ options }: ProviderSettings, version: 4 | 6 = 4): string[] {
   const [all, example] = version === 4 ? ["0.0.0.0/0", "192.0.2.0/24"] : ["::/0", "2001:db8::/48"];
   const ranges = (options.allowFrom ?? all).split(",").map((range) => range.trim());

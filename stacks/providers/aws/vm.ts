@@ -5,7 +5,7 @@ import { SecurityGroup } from "@pulumi/aws/ec2/securityGroup.js";
 import * as pulumi from "@pulumi/pulumi";
 import { cloudInit, LOGIN_USER } from "../cloud-init.ts";
 import type { ProviderSettings, Vm, VmRequest } from "../provider.ts";
-import { allowedRanges, hasPublicAddress, portsOf, SSH_PORT } from "../reach.ts";
+import { allowedRanges, hasPublicAddress, SSH_PORT } from "../reach.ts";
 import { instanceTypeOf, isMetal } from "./instance-type.ts";
 
 const DEBIAN = {
@@ -25,12 +25,7 @@ export function declareSecurityGroup(
     request.group ?? request.name,
     {
       vpcId: subnet ? getSubnetOutput({ id: subnet }, options).vpcId : undefined,
-      ingress: portsOf(request).map((port) => ({
-        protocol: "tcp",
-        fromPort: port,
-        toPort: port,
-        cidrBlocks,
-      })),
+      ingress: [{ protocol: "tcp", fromPort: SSH_PORT, toPort: SSH_PORT, cidrBlocks }],
       egress: [{ protocol: "-1", fromPort: 0, toPort: 0, cidrBlocks: ["0.0.0.0/0"] }],
       tags: request.labels,
     },

@@ -4,7 +4,7 @@ import { DroidkilnError } from "../../../schemas/errors.ts";
 import { LOGIN_USER } from "../cloud-init.ts";
 import { declareCall } from "../declare-call.ts";
 import type { ProviderDefinition, ProviderSettings, VmProvider } from "../provider.ts";
-import { allowedRanges, portsOf, SSH_PORT } from "../reach.ts";
+import { allowedRanges, SSH_PORT } from "../reach.ts";
 import { requireApiKey } from "./api.ts";
 import { findSnapshot, publicationResource, snapshotResource } from "./snapshot.ts";
 import { vmResource, type VmInput, type VmResult } from "./vm.ts";
@@ -35,7 +35,6 @@ function create(settings: ProviderSettings): VmProvider {
       const input: Record<keyof VmInput, unknown> = {
         ...{ name, needs, loginKey, hostKey, lifetimeSeconds, labels },
         snapshot: request.image ?? settings.base ?? BASE,
-        ports: portsOf(request),
         allowedRanges: ranges,
       };
       const vm = declareCall<VmResult>(name, { provider, resource: "vm", input }, options);

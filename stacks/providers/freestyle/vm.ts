@@ -15,7 +15,6 @@ export interface VmInput extends Keys {
   snapshot: string;
   needs: MachineNeeds;
   lifetimeSeconds?: number;
-  ports: number[];
   allowedRanges: string[];
   labels: Record<string, string>;
 }
@@ -32,12 +31,10 @@ const KVM_CHECK: Step = {
 };
 
 function createOptions(input: VmInput): CreateVmOptions {
-  const inbound = input.allowedRanges.flatMap((cidr) =>
-    input.ports.map((port) => ({
-      source: cidr === "::/0" ? { public: true as const } : { cidr },
-      destination: { port, protocol: "tcp" as const },
-    })),
-  );
+  const inbound = input.allowedRanges.map((cidr) => ({
+    source: cidr === "::/0" ? { public: true as const } : { cidr },
+    destination: { port: SSH_PORT, protocol: "tcp" as const },
+  }));
   const rules = [{ source: {}, destination: { public: true as const } }, ...inbound];
   const labels = Object.entries(input.labels).map(([key, value]) => [key, value.slice(0, 63)]);
   return {

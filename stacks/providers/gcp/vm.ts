@@ -3,7 +3,7 @@ import { Instance } from "@pulumi/gcp/compute/instance.js";
 import * as pulumi from "@pulumi/pulumi";
 import { LOGIN_USER } from "../cloud-init.ts";
 import type { ProviderSettings, Vm, VmRequest } from "../provider.ts";
-import { allowedRanges, hasPublicAddress, portsOf, SSH_PORT } from "../reach.ts";
+import { allowedRanges, hasPublicAddress, SSH_PORT } from "../reach.ts";
 import { readHostKey } from "./host-key.ts";
 import { gcpLabels } from "./labels.ts";
 import { machineTypeOf, seriesOf } from "./machine-type.ts";
@@ -28,7 +28,7 @@ export function declareFirewall(
 ): TagRules {
   const tag = request.group ?? request.name;
   const common = { network: networkOf(settings), direction: "INGRESS", targetTags: [tag] };
-  const allows = [{ protocol: "tcp", ports: portsOf(request).map(String) }];
+  const allows = [{ protocol: "tcp", ports: [String(SSH_PORT)] }];
   const allow = { ...common, priority: 100, sourceRanges: allowedRanges(settings), allows };
   const denies = [{ protocol: "all" }];
   const deny = { ...common, priority: 101, sourceRanges: ["0.0.0.0/0"], denies };

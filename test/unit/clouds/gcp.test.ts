@@ -134,7 +134,7 @@ it("gives a group one firewall, and its private VMs no deadline", async () => {
   const options = { address: "private", subnet: "ci", allowFrom: "10.0.0.0/8, 192.0.2.0/24" };
   const { value, inputsOf } = await runWithMocks(cloud, () => {
     const provider = gcp({ options });
-    const request = { group: "ci", image: "link/1", openPorts: [443] };
+    const request = { group: "ci", image: "link/1" };
     const parent = new Component("test:index:Fleet", "ci");
     return ["ci-1", "ci-2"].map(
       (name) => provider.startVm(vmRequest({ ...request, name }), { parent }).host,
@@ -144,7 +144,7 @@ it("gives a group one firewall, and its private VMs no deadline", async () => {
   expect(inputsOf("Firewall")).toHaveLength(2);
   expect(inputsOf("Firewall").find((rule) => rule.allows)).toMatchObject({
     sourceRanges: ["10.0.0.0/8", "192.0.2.0/24"],
-    allows: [{ ports: ["22", "443"] }],
+    allows: [{ ports: ["22"] }],
   });
   const [instance] = inputsOf("Instance");
   expect(instance.bootDisk.initializeParams.image).toBe("link/1");
