@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import type { App, FileCopy } from "../generated/spec.ts";
 import type { SystemChoice } from "./hardware.ts";
@@ -33,7 +33,9 @@ function apksAt(reader: SpecReader, at: Path, written: string, sha256?: string):
   const folder = reader.hostPath(at, written);
   if (isUrl(written) || !isFolder(folder))
     return [sourceAt(reader, at, written, { sha256, signature: signatures.apk })];
-  const names = filesUnder(reader, at, folder).filter((name) => /^[^/]+\.apk$/i.test(name));
+  const names = readdirSync(folder)
+    .filter((name) => /\.apk$/i.test(name))
+    .sort();
   if (names.length === 0) reader.refuse(at, "names a folder with no APK in it.");
   if (sha256) reader.refuse(at, "names a folder, which cannot have a sha256.");
   return names.map((name) => localSource(reader, at, join(folder, name), signatures.apk));

@@ -93,7 +93,8 @@ export function readProxy(reader: SpecReader): string | undefined {
   const written = typeof network === "object" ? network.proxy : undefined;
   if (written === undefined) return undefined;
   const [, host, port] = /^(?:http:\/\/)?([\w.-]+):(\d{1,5})\/?$/i.exec(written.trim()) ?? [];
-  if (host && Number(port) <= 65535) return `${host}:${Number(port)}`;
+  if (host && Number(port) >= 1 && Number(port) <= 65535)
+    return `${host.toLowerCase()}:${Number(port)}`;
   const reason = written.includes("@")
     ? "Android takes no proxy password, and an image keeps no secret."
     : "An example is proxy.example:3128.";

@@ -31,12 +31,18 @@ export function isFolder(path: string): boolean {
 
 /** Relative paths, sorted, so that a key does not depend on the file system's order. */
 export function filesUnder(reader: SpecReader, at: Path, folder: string): string[] {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter(
-    (name) => !isFolder(join(folder, name)),
-  );
-  if (files.length <= MOST_FILES_IN_A_FOLDER) return files.sort();
-  reader.refuse(at, `names a folder of more than ${MOST_FILES_IN_A_FOLDER} files.`);
-  return [];
+  const files: string[] = [];
+  // The limit ends the walk, so a huge tree or links in a circle are refused at once.
+  const folders = [""];
+  for (const parent of folders) {
+    for (const name of readdirSync(join(folder, parent))) {
+      const found = isFolder(join(folder, parent, name)) ? folders : files;
+      if (found.push(join(parent, name)) <= MOST_FILES_IN_A_FOLDER) continue;
+      reader.refuse(at, `names a folder of more than ${MOST_FILES_IN_A_FOLDER} files or folders.`);
+      return [];
+    }
+  }
+  return files.sort();
 }
 
 /** What is wrong with a local file, as a clause that follows its name. */

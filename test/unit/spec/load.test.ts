@@ -115,7 +115,7 @@ describe("a spec as people write it", () => {
   });
 
   it("gives a proxy to QEMU's guest as a setting, and to the emulator as hardware", () => {
-    const network = "network: { proxy: 'http://localhost:3128/' }";
+    const network = "network: { proxy: 'http://LocalHost:3128/' }";
     expect(load(head + network).preferences.settings.global).toEqual({
       http_proxy: "10.0.2.2:3128",
     });
@@ -244,6 +244,7 @@ describe("mistakes", () => {
     [`${head}qemu: { kernel: ["A=$(reboot)"] }`, /hands it to a shell/],
     [`${head}packages: [build-tools;35.0.0]`, /runs on the qemu engine/],
     [`${head}network: { proxy: "me:secret@proxy:3128" }`, /^(?!.*me:secret).*no proxy password/],
+    [`${head}network: { proxy: "proxy:0" }`, /must be HOST:PORT/],
     [`${head}network: { certificates: [shop.apk] }`, /not a certificate/],
     ["name: shop\nsystem: mine.iso", /write \{ iso: mine.iso \}/],
     ["name: shop\nsystem: { iso: shop.apk }", /not an ISO image/],
@@ -258,6 +259,15 @@ describe("mistakes", () => {
     [`${head}# ${"x".repeat(2 ** 20)}`, /at most 1 MiB/],
   ])("%#: gives one message", (text, message) => {
     expect(problems(text)).toEqual([expect.stringMatching(message)]);
+  });
+
+  it("include a folder whose links lead in circles, but not one that only has an APK beside them", () => {
+    writeFiles(folder, { "circles/shop.apk": apk });
+    for (const name of ["a", "b"]) fs.symlinkSync(".", join(folder, "circles", name));
+    expect(problems(`${head}files: [{ from: circles, to: /sdcard/c }]`)).toEqual([
+      expect.stringContaining("more than 10000"),
+    ]);
+    expect(problems(`${head}apps: [circles]`)).toEqual([]);
   });
 
   it("include a spec that aliases blow up", () => {
