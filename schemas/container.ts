@@ -10,8 +10,6 @@ export const paths = {
   state: "/data",
   /** Sockets, and what else lasts for one start. */
   run: "/tmp/droidkiln",
-  /** In a builder: a stage on its way to or from a shared cache. */
-  cacheEntry: "/tmp/cache/entry",
   /** A builder's DROIDKILN_HOME. */
   home: "/var/lib/droidkiln",
 };

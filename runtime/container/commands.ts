@@ -4,7 +4,6 @@ import { json } from "node:stream/consumers";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import type { DockerInspectionRequest, StageRequest } from "../../schemas/stages.ts";
 import { writeJson } from "../host/files.ts";
-import type { KeptStage } from "../provision/cache/share.ts";
 import { paths } from "./layout.ts";
 import type { PrunedVolume } from "./prune.ts";
 
@@ -14,8 +13,6 @@ export function containerCommands(
 ): Record<string, () => Promise<void>> {
   const read = async <T>(): Promise<T> => (await json(process.stdin)) as T;
   const answer = (value: unknown): void => console.log(JSON.stringify(value));
-  const kept = async (): Promise<KeptStage> =>
-    (await import("../provision/cache/share.ts")).keptIn(home, await read());
   return {
     async "docker-check"() {
       report(await (await import("./docker.ts")).requireDocker());
@@ -35,9 +32,10 @@ export function containerCommands(
       const gone = await releaseDockerStage(home, (await read<StageRequest>()).claim);
       report(gone ? "removed" : "kept, because something else uses it");
     },
-    "container-has": async () => answer(await (await kept()).exists()),
-    "container-restore": async () => (await kept()).restore(paths.cacheEntry),
-    "container-pack": async () => (await kept()).pack(paths.cacheEntry),
+    async "container-has"() {
+      const { isComplete } = await import("../provision/store/contents.ts");
+      answer(await isComplete(join(home, (await read<{ output: string }>()).output)));
+    },
     async "container-cut"() {
       const { cutIntoLayers } = await import("./layers.ts");
       answer(await cutIntoLayers(join(home, (await read<{ output: string }>()).output)));
@@ -50,7 +48,7 @@ export function containerCommands(
       await (await import("../provision/store/contents.ts")).recordContents(paths.image);
     },
     async "container-verify"() {
-      await (await import("./verify.ts")).verifyHere(await read(), report);
+      answer(await (await import("./verify-inside.ts")).verifyInside(await read(), report));
     },
     async "container-prune"() {
       const { outputsOf, pruneHome } = await import("../provision/prune.ts");

@@ -4,6 +4,8 @@ import type { Manifest } from "../../schemas/generated/manifest.ts";
 import type { SdkPackage } from "../../schemas/generated/sdk.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { MANIFEST_FILE, readManifest } from "../provision/images.ts";
+import { FINDINGS_FILE } from "../provision/stages/context.ts";
+import { CONTENTS_FILE } from "../provision/store/contents.ts";
 
 export interface Layer {
   name: string;
@@ -37,7 +39,7 @@ export async function cutIntoLayers(bundle: string): Promise<Cut> {
   const all = new Set(
     found.map(({ parentPath, name }) => join(parentPath, name).slice(bundle.length + 1)).sort(),
   );
-  for (const record of [MANIFEST_FILE, "contents.json", "findings.json"]) all.delete(record);
+  for (const record of [MANIFEST_FILE, CONTENTS_FILE, FINDINGS_FILE]) all.delete(record);
 
   const isSystem = ({ path }: SdkPackage): boolean => path.startsWith("system-images;");
   // A stage's key will not do for disks: a repeated boot has the same key, and other bytes.

@@ -1,40 +1,18 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, parseReport } from "../../schemas/errors.ts";
-import type { CheckResult, Manifest, Verification } from "../../schemas/generated/manifest.ts";
+import type { CheckResult } from "../../schemas/generated/manifest.ts";
 import { lastLineOf } from "../../schemas/last-line.ts";
 import { pollUntil } from "../host/deadline.ts";
-import { readManifest } from "../provision/images.ts";
-import { verifyBundle } from "../verification/verify.ts";
 import { withRuntime } from "./builder.ts";
 import { DEFAULT_ARGUMENTS, ENTRY } from "./entry.ts";
 import { kvmFlags } from "./kvm.ts";
 import { paths } from "./layout.ts";
+import { REPORTS, type Verified } from "./verify-inside.ts";
 import type { Workbench } from "./workbench.ts";
 
-const REPORTS = join(paths.home, "reports");
 const SERVICES_LOG = join(REPORTS, "container.log");
 const SERVICES_TIMEOUT_MS = 10 * 60_000;
-
-export interface Verified {
-  manifest: Manifest;
-  result: Verification;
-}
-
-/** The part that runs in the container. Its last line is the result. */
-export async function verifyHere(
-  { bootTimeoutMs }: { bootTimeoutMs?: number },
-  report: (line: string) => void,
-): Promise<void> {
-  const result = await verifyBundle(paths.image, {
-    home: paths.home,
-    evidenceFolder: REPORTS,
-    screenshotFile: join(REPORTS, "screenshot.png"),
-    bootTimeoutMs,
-    report,
-  });
-  console.log(JSON.stringify({ manifest: readManifest(paths.image), result } satisfies Verified));
-}
 
 /** The other checks boot with no window and no server. This one starts as `docker run` does. */
 async function checkServices(bench: Workbench, timeoutMs: number): Promise<CheckResult> {

@@ -8,8 +8,8 @@ import { docker, type DockerOptions } from "../container/docker.ts";
 import { kvmFlags } from "../container/kvm.ts";
 import { paths, SERVER_PORT, STOP_SECONDS } from "../container/layout.ts";
 import { UNPRIVILEGED } from "../container/workbench.ts";
-import { usesKvm } from "../engines/emulator/command-line.ts";
-import { memoryCapMib } from "../engines/emulator/config.ts";
+import { usesKvm } from "../../schemas/emulator-flags.ts";
+import { footprintOf } from "../../schemas/footprint.ts";
 import { lastLinesOf } from "../host/child.ts";
 import { pollUntil } from "../host/deadline.ts";
 import { remove } from "../host/files.ts";
@@ -48,7 +48,7 @@ async function rememberEngine(device: Device): Promise<void> {
 }
 
 export function memoryFlags(manifest: Manifest): string[] {
-  const limit = `${memoryCapMib(manifest)}m`;
+  const limit = `${footprintOf(manifest.machine).memoryMib}m`;
   return [`--memory=${limit}`, `--memory-swap=${limit}`];
 }
 

@@ -1,7 +1,6 @@
 // What runs beside a device, in no supervisor's syntax.
 import { join } from "node:path";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
-import { xScreenFor } from "../engines/emulator/boot-folder.ts";
 
 export interface Service {
   name: string;
@@ -44,7 +43,8 @@ export function planServices(settings: DeviceSettings): ServicePlan {
   if (manifest.display === "none") return { services: [server], staleFiles: [] };
 
   const display = `:${displayNumber}`;
-  const { width, height } = xScreenFor(manifest.machine);
+  // The emulator's window fills it exactly, and its toolbar falls off the right edge.
+  const { width, height } = manifest.machine.screen;
   const authorityFile = join(runFolder, "Xauthority");
   const [xSocket, vncSocket] = [`/tmp/.X11-unix/X${displayNumber}`, join(runFolder, "vnc.sock")];
   const xvfb: Service = {

@@ -25,7 +25,20 @@ export async function tryLock(path: string): Promise<FileLock | undefined> {
   })) as [number | null];
   if (status === 0) return { release: () => file.close() };
   await file.close();
-  return undefined;
+  // Status 1 is a conflict. Any other failure would look like one for as long as the caller waits.
+  if (status === 1 || status === null) return undefined;
+  throw new DroidkilnError(
+    "PROGRAM_FAILED",
+    `${path} cannot be locked: flock exited with status ${status}.`,
+    "Point DROIDKILN_HOME at a file system that has locks, such as a local disk.",
+  );
+}
+
+/** Whether a process holds the lock just now. */
+export async function isLocked(path: string): Promise<boolean> {
+  const lock = await tryLock(path);
+  await lock?.release();
+  return !lock;
 }
 
 export interface LockOptions {

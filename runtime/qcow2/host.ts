@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { totalmem } from "node:os";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { formatBytes, MIB } from "../../schemas/sizes.ts";
 import { kvmObstacle, qemuVersion } from "../engines/qemu/host.ts";
+import { usableMemoryBytes } from "../host/memory.ts";
 import { run } from "../host/run.ts";
 
 async function nestingObstacle(): Promise<string | undefined> {
@@ -24,10 +24,10 @@ export async function checkHost(needs: { kvm: boolean; memoryMib: number }): Pro
       "Build on an x86-64 host with nested KVM (`options kvm_intel nested=1`, or kvm_amd), or with another provider.",
     );
   }
-  if (needs.memoryMib * MIB <= totalmem()) return;
+  if (needs.memoryMib * MIB <= usableMemoryBytes()) return;
   throw new DroidkilnError(
     "MEMORY_TOO_SMALL",
-    `The VM needs ${formatBytes(needs.memoryMib * MIB)} of memory, and this machine has ${formatBytes(totalmem())}.`,
+    `The VM needs ${formatBytes(needs.memoryMib * MIB)} of memory, and this machine has ${formatBytes(usableMemoryBytes())}.`,
     "Lower the spec's `memory`, or build on a larger machine.",
   );
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { open } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
-import { tryLock } from "../host/file-lock.ts";
+import { isLocked } from "../host/file-lock.ts";
 import { pollUntil, withDeadline } from "../host/deadline.ts";
 import { dial } from "../server/unix-sockets.ts";
 
@@ -14,11 +14,8 @@ export const RUNNING_LOCK = "running.lock";
 const ANSWER_TIMEOUT_MS = 60_000;
 const SHUTDOWN_TIMEOUT_MS = 10 * 60_000;
 
-export async function isRunning(folder: string): Promise<boolean> {
-  const lock = await tryLock(`${folder}/${RUNNING_LOCK}`);
-  await lock?.release();
-  return !lock;
-}
+export const isRunning = (folder: string): Promise<boolean> =>
+  isLocked(`${folder}/${RUNNING_LOCK}`);
 
 /** Sends one QMP command. There is no answer if QEMU is not listening, or has ended. */
 export async function tell(folder: string, execute: string, args = {}): Promise<unknown> {

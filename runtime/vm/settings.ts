@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { checkVmSettings, vmPaths, type VmFile, type VmSettings } from "../../schemas/vm.ts";
-import { namesIn, remove } from "../host/files.ts";
+import { namesIn, remove, writeWhole } from "../host/files.ts";
 import { newSecret, readToken, writeToken } from "../server/token.ts";
 import { hostPaths } from "./layout.ts";
 
@@ -38,12 +38,8 @@ export async function readFleetKeys(): Promise<string | undefined> {
 
 /** Replaces the settings and all supplied secrets. */
 export async function writeVmFiles(files: VmFile[]): Promise<void> {
-  await mkdir(vmPaths.config, { recursive: true });
-  for (const { path, content, mode } of files) {
-    await remove(`${path}.new`);
-    await writeFile(`${path}.new`, content, { mode });
-    await rename(`${path}.new`, path);
-  }
+  for (const { path, content, mode } of files)
+    await writeWhole(path, content, Number.parseInt(mode, 8));
   for (const name of await namesIn(vmPaths.config)) {
     const path = join(vmPaths.config, name);
     const isSecret = path.replace(/\.\d+$/, "") === vmPaths.token || path === vmPaths.fleetKeys;

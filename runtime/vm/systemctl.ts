@@ -20,6 +20,6 @@ export async function stopUnits(...patterns: string[]): Promise<void> {
 }
 
 /** What a unit printed last. */
-export function journalOf(unit: string, lines = 15): Promise<string> {
-  return run("journalctl", ["--boot", "--output=cat", `--lines=${lines}`, `--unit=${unit}`]);
+export function journalOf(unit: string): Promise<string> {
+  return run("journalctl", ["--boot", "--output=cat", "--lines=15", `--unit=${unit}`]);
 }

@@ -1,11 +1,11 @@
 // The units of `android-desktop.target`. They depend on the image alone; settings come at each start.
 import { basename } from "node:path";
+import { footprintOf } from "../../schemas/footprint.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { devicePort, VM_TARGET, vmPaths } from "../../schemas/vm.ts";
 import { STOP_SECONDS } from "../container/layout.ts";
 import { planServices, type Service, type ServicePlan } from "../display/services.ts";
 import { commandLine, instanceOf, restarting, unitOf, type Unit } from "../display/systemd.ts";
-import { memoryCapMib } from "../engines/emulator/config.ts";
 import { devicePaths, hostPaths, NETWORK_USER, unitNames } from "./layout.ts";
 import { pastaCommand } from "./network.ts";
 import { asDeviceUser, confined, emulatorSandbox, hardened, readOnlyHost } from "./sandbox.ts";
@@ -181,14 +181,14 @@ export const hostKeysUnit: Unit = {
 };
 
 /** By file name. */
-export function unitsOf(manifest: Image & Pick<Manifest, "android">): Record<string, Unit> {
+export function unitsOf(manifest: Image): Record<string, Unit> {
   const { services } = servicePlanOf(manifest, "%i");
   const display = services.filter(({ name }) => name !== "device");
   const templates = services.map((service): [string, Unit] => [
     instanceOf(service.name, ""),
     display.includes(service)
       ? displayUnit(service)
-      : deviceUnit(service, display, memoryCapMib(manifest)),
+      : deviceUnit(service, display, footprintOf(manifest.machine).memoryMib),
   ]);
   return {
     [VM_TARGET]: target,

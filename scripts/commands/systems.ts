@@ -1,4 +1,5 @@
-import { licenseText, listSystems, type Channel } from "../../runtime/provision/sdk/resolve.ts";
+import type { Channel } from "../../runtime/provision/sdk/manifest.ts";
+import { licenseText, listSystems } from "../../runtime/provision/sdk/catalog.ts";
 import { formatReport, reportOf } from "../../schemas/errors.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
 import { sdkKindOf, systems, type SystemKind } from "../../schemas/spec/catalog.ts";

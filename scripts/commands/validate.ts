@@ -1,3 +1,4 @@
+import { effectiveHardware } from "../../schemas/footprint.ts";
 import { loadSpec } from "../../schemas/spec/load.ts";
 import { SpecError, type Problem } from "../../schemas/spec/problems.ts";
 import type { Outcome } from "../cli/outcome.ts";
@@ -7,13 +8,15 @@ interface Result {
   file: string;
   problems: Problem[];
   text: string;
-  /** With every default filled in. */
+  /** With every default filled in, and within the emulator's limits. */
   effective?: object;
 }
 
 function check(file: string): Result {
   try {
-    const { name, machine, display, preferences, contents, origin } = loadSpec(specFileOf(file));
+    const spec = loadSpec(specFileOf(file));
+    const { name, display, preferences, contents, origin } = spec;
+    const machine = { ...spec.machine, ...effectiveHardware(spec.machine) };
     const { system, screen, memoryMib, cores } = machine;
     const summary = `${system.id}, ${screen.width}x${screen.height} at ${screen.density} dpi, ${memoryMib} MiB, ${cores} cores`;
     return {

@@ -1,4 +1,5 @@
 import { DroidkilnError } from "../../schemas/errors.ts";
+import { effectiveHardware, footprintOf } from "../../schemas/footprint.ts";
 import type { Machine } from "../../schemas/generated/machine.ts";
 import { usesKvm } from "../../schemas/emulator-flags.ts";
 import { suggest } from "../../schemas/nearest.ts";
@@ -72,11 +73,11 @@ export function requireKnownOptions(
 
 /** One device, with room for the system and the SDK, its saved memory, and the stages' copies of its disk. */
 export function needsOf(machine: Machine): MachineNeeds {
-  // The emulator raises a small memory and a small disk, and refuses a host with one core.
-  const [memoryMib, diskMib] = [Math.max(machine.memoryMib, 2560), Math.max(machine.diskMib, 6144)];
+  const { cores, memoryMib, diskMib } = effectiveHardware(machine);
   return {
-    cores: Math.max(machine.cores, 2),
-    memoryMib: memoryMib + 2048,
+    // The emulator refuses a host with one core.
+    cores: Math.max(cores, 2),
+    memoryMib: footprintOf(machine).memoryMib,
     diskGib: Math.ceil(13 + (memoryMib + 2.5 * diskMib) / 1024),
     kvm: usesKvm(machine),
   };

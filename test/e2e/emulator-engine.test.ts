@@ -11,7 +11,7 @@ import { storeCertificates, untrustedCertificates } from "../../runtime/android/
 import { Guest } from "../../runtime/android/guest.ts";
 import { setLocale } from "../../runtime/android/region.ts";
 import { Controller } from "../../runtime/engines/emulator/controller.ts";
-import { emulatorEngine, xScreenFor } from "../../runtime/engines/emulator/index.ts";
+import { emulatorEngine } from "../../runtime/engines/emulator/index.ts";
 import { machineFiles } from "../../runtime/engines/machine-files.ts";
 import { createMachine, deriveMachine } from "../../runtime/engines/machine-folder.ts";
 import { RunningMachine } from "../../runtime/engines/running-machine.ts";
@@ -136,7 +136,7 @@ it("fills an X screen with one window and no dialog, on an older release too", a
     prefix: `${prefix}repository2-3.xml`,
     url: `${mirror.url}/repository2-3.older.xml`,
   };
-  const { width, height } = xScreenFor(machineWith());
+  const { width, height } = machineWith().screen;
   const xvfb = spawn("Xvfb", ["-displayfd", "1", "-screen", "0", `${width}x${height}x24`]);
   onTestFinished(() => void xvfb.kill());
   const name = `:${String((await once(xvfb.stdout, "data"))[0]).trim()}`;
@@ -302,11 +302,4 @@ it("boots from a system image whose first download was no zip", async () => {
   });
   await boot(await newMachine({}, await newSdk(system, [{ prefix: images, url }], "fresh")));
   expect(spoiled).toBe(2);
-});
-
-it("refuses an aarch64 host before it downloads anything", async () => {
-  const before = mirror.requests.length;
-  const resolving = resolveSdk({ system, hostArch: "aarch64" }, [{ prefix, url: mirror.url }]);
-  await expect(resolving).rejects.toThrow("no emulator for Linux on aarch64");
-  expect(mirror.requests).toHaveLength(before);
 });

@@ -1,6 +1,5 @@
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Machine, Screen } from "../../../schemas/generated/machine.ts";
 import { namesIn, remove } from "../../host/files.ts";
 import type { LaunchOptions } from "../engine.ts";
 import { engineEnvironment } from "../environment.ts";
@@ -8,11 +7,6 @@ import { machineFiles } from "../machine-files.ts";
 import { AVD_NAME, emulatorFiles } from "./files.ts";
 import { formatIni } from "./ini.ts";
 import { MARK_VARIABLE, markOf } from "./processes.ts";
-
-/** The X screen that the emulator's window fills exactly. Its toolbar falls off the right edge. */
-export function xScreenFor({ screen }: Machine): Pick<Screen, "width" | "height"> {
-  return { width: screen.width, height: screen.height };
-}
 
 /** Each of these is a dialog that would cover the screen until someone clicked it. */
 const QT_SETTINGS = `[General]

@@ -5,8 +5,6 @@ import { AVD_NAME } from "./files.ts";
 import { settingRefused } from "./ini.ts";
 import type { Ports } from "./ports.ts";
 
-export { usesKvm } from "../../../schemas/emulator-flags.ts";
-
 const reservedFlags: [RegExp, string][] = [
   [/^(ports?|grpc.*|skip-adb-auth|adb-path)$/, "droidkiln chooses the ports and guards them."],
   [/^(avd|sysdir|datadir|data|system|writable-system)$/, "An image must hold all its own files."],

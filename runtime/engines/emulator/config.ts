@@ -1,33 +1,7 @@
-import { footprintOf } from "../../../schemas/footprint.ts";
+import { effectiveHardware } from "../../../schemas/footprint.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
-import type { Manifest } from "../../../schemas/generated/manifest.ts";
 import { AVD_NAME, type SystemImage } from "./files.ts";
 import { type IniEntries, settingRefused } from "./ini.ts";
-
-export type Hardware = Pick<Machine, "memoryMib" | "cores" | "diskMib">;
-
-type SystemKind = Pick<SystemImage, "api" | "tags">;
-
-function leastMemoryMib({ screen }: Machine, { api, tags }: SystemKind): number {
-  if (tags.some((tag) => tag.endsWith("-tv"))) return 1024;
-  if (api >= 33 && screen.width * screen.height >= 3_000_000) return 3072;
-  return api >= 34 ? 2560 : api >= 29 ? 2048 : api >= 26 ? 1536 : 1024;
-}
-
-/** What the emulator really gives a machine. It would make these changes itself, and quietly. */
-export function effectiveHardware(machine: Machine, image: SystemKind): Hardware {
-  return {
-    memoryMib: Math.max(machine.memoryMib, leastMemoryMib(machine, image)),
-    cores: Math.min(machine.cores, 6),
-    diskMib: Math.max(machine.diskMib, 6 * 1024),
-  };
-}
-
-/** An emulator can grow until its host runs out, so whatever supervises a device holds it to this. */
-export function memoryCapMib({ machine, android }: Pick<Manifest, "machine" | "android">): number {
-  const hardware = effectiveHardware(machine, { api: android.api, tags: [] });
-  return footprintOf({ ...machine, ...hardware }).memoryMib;
-}
 
 /** Raw keys that would get past the host checks, or tie the machine to one place. */
 const reservedKeys: [RegExp, string][] = [
@@ -49,7 +23,7 @@ function requireAllowed(config: Machine["config"]): void {
 export function avdConfig(machine: Machine, image: SystemImage): IniEntries {
   requireAllowed(machine.config);
   const { screen, system } = machine;
-  const { memoryMib, cores, diskMib } = effectiveHardware(machine, image);
+  const { memoryMib, cores, diskMib } = effectiveHardware(machine);
   const size = `${screen.width}x${screen.height}`;
   return {
     "avd.ini.encoding": "UTF-8",

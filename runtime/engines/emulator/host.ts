@@ -1,13 +1,14 @@
 import { constants } from "node:fs";
 import { access, readFile, stat } from "node:fs/promises";
-import { cpus, totalmem } from "node:os";
+import { cpus } from "node:os";
 import { join } from "node:path";
 import { DroidkilnError, messageOf } from "../../../schemas/errors.ts";
 import { formatBytes, MIB } from "../../../schemas/sizes.ts";
 import { namesIn } from "../../host/files.ts";
 import { requireSpace } from "../../host/free-space.ts";
+import { usableMemoryBytes } from "../../host/memory.ts";
 import { run } from "../../host/run.ts";
-import type { Hardware } from "./config.ts";
+import type { Hardware } from "../../../schemas/footprint.ts";
 import { emulatorFiles } from "./files.ts";
 
 const MEMORY_OVERHEAD_MIB = 1024;
@@ -64,7 +65,7 @@ export interface HostSize {
 function hostSize(): HostSize {
   return {
     cores: cpus().length,
-    memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+    memoryBytes: usableMemoryBytes(),
   };
 }
 

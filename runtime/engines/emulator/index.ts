@@ -8,10 +8,8 @@ import { requireAllowedFlags } from "./command-line.ts";
 import { avdConfig } from "./config.ts";
 import { emulatorFiles, systemImage } from "./files.ts";
 import { formatIni } from "./ini.ts";
-import { claim, launchEmulator } from "./launch.ts";
+import { launchEmulator, lockMachine } from "./launch.ts";
 import { requireNoProcess } from "./processes.ts";
-
-export { xScreenFor } from "./boot-folder.ts";
 
 const { sdk, avd } = emulatorFiles;
 
@@ -34,7 +32,7 @@ export const emulatorEngine: Engine = {
   launch: launchEmulator,
 
   async assertStopped(folder) {
-    const lock = await claim(folder);
+    const lock = await lockMachine(folder);
     await requireNoProcess(folder).finally(() => lock.release());
     // Every stop removes it. This also catches an emulator that we cannot see, as in a container.
     if ((await namesIn(folder)).includes(emulatorFiles.boot)) {

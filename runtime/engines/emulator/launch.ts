@@ -10,8 +10,9 @@ import { engineStillRunning } from "../errors.ts";
 import { machineFiles } from "../machine-files.ts";
 import { requireFit } from "../warm-state.ts";
 import { clearBootFiles, discoveryFile, prepareBoot } from "./boot-folder.ts";
-import { emulatorArguments, usesKvm } from "./command-line.ts";
-import { effectiveHardware, type Hardware } from "./config.ts";
+import { emulatorArguments } from "./command-line.ts";
+import { usesKvm } from "../../../schemas/emulator-flags.ts";
+import { effectiveHardware, type Hardware } from "../../../schemas/footprint.ts";
 import { emulatorFiles, emulatorVersion, systemImage } from "./files.ts";
 import { openFileLimit, requireDisk, requireHostSize, requireKvm } from "./host.ts";
 import { type Ports, reservePorts } from "./ports.ts";
@@ -19,7 +20,7 @@ import { EmulatorProcess } from "./process.ts";
 import { endLeftovers, requireNoProcess } from "./processes.ts";
 import { fitOf, prepareReadOnly } from "./quick-boot.ts";
 
-export async function claim(folder: string): Promise<FileLock> {
+export async function lockMachine(folder: string): Promise<FileLock> {
   const lock = await tryLock(join(folder, emulatorFiles.inUse));
   if (!lock) throw engineStillRunning(`a droidkiln process runs ${folder}.`);
   return lock;
@@ -40,7 +41,7 @@ export async function launchEmulator(
     emulatorVersion(folder),
     systemImage(machine, folder),
   ]);
-  const hardware = effectiveHardware(machine, image);
+  const hardware = effectiveHardware(machine);
   if (describeHardware(hardware) !== describeHardware(machine)) {
     options.report(`the emulator's limits make it ${describeHardware(hardware)}`);
   }
@@ -53,7 +54,7 @@ export async function launchEmulator(
   const saves = !readOnly && ["itself", "clones"].includes(options.savesFor ?? "");
   const quickBoot = { loads: options.restore !== undefined, saves, readOnly };
 
-  const lock = await claim(folder);
+  const lock = await lockMachine(folder);
   let ports: Ports | undefined;
   const sweep = async (): Promise<void> => {
     await endLeftovers(folder);

@@ -8,7 +8,7 @@ import { finishesWithin, pollUntil } from "../../host/deadline.ts";
 import type { EngineProcess } from "../engine.ts";
 import { engineExited } from "../errors.ts";
 import { saveUnsupported, type Fit } from "../warm-state.ts";
-import { usesKvm } from "./command-line.ts";
+import { usesKvm } from "../../../schemas/emulator-flags.ts";
 import { Controller } from "./controller.ts";
 import { parseDiscovery } from "./ini.ts";
 import type { Ports } from "./ports.ts";

@@ -8,7 +8,7 @@ import { finishesWithin } from "../../host/deadline.ts";
 import { remove } from "../../host/files.ts";
 import { hostCpu } from "../host-cpu.ts";
 import { saveFailed, saveUnsupported, type Fit } from "../warm-state.ts";
-import { usesKvm } from "./command-line.ts";
+import { usesKvm } from "../../../schemas/emulator-flags.ts";
 import { emulatorFiles, QUICK_BOOT, SNAPSHOTS } from "./files.ts";
 
 const SAVE_TIMEOUT_MS = 10 * 60_000;

@@ -1,11 +1,11 @@
 import { constants } from "node:fs";
 import { access, readFile } from "node:fs/promises";
-import { totalmem } from "node:os";
 import { join } from "node:path";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { homeFolder } from "../../../schemas/home.ts";
 import { MIB } from "../../../schemas/sizes.ts";
 import { writeJson } from "../../host/files.ts";
+import { usableMemoryBytes } from "../../host/memory.ts";
 import { run } from "../../host/run.ts";
 import { isAtLeast, QEMU, type QemuHost } from "./command-line.ts";
 
@@ -42,7 +42,7 @@ export async function kvmObstacle(): Promise<string | undefined> {
  * Some hosts accept `-accel kvm` and then never run a guest. With no disk, a kernel that runs soon
  * panics, which ends QEMU. A success holds until the host reboots.
  */
-export async function kvmBootsKernel(kernel: string): Promise<boolean> {
+async function kvmBootsKernel(kernel: string): Promise<boolean> {
   const memo = join(homeFolder(), "kvm-works.json");
   const bootId = (await readFile("/proc/sys/kernel/random/boot_id", "utf8")).trim();
   if ((await readFile(memo, "utf8").catch(() => "")).includes(bootId)) return true;
@@ -84,5 +84,5 @@ export async function describeHost(
     (await kvmObstacle()) ??
     ((await kvmBootsKernel(kernel)) ? undefined : "a test kernel did not boot under it");
   if (obstacle) report(`no KVM (${obstacle}), so the CPU is emulated`);
-  return { kvm: !obstacle, ...release, arch: process.arch, memoryMib: totalmem() / MIB };
+  return { kvm: !obstacle, ...release, arch: process.arch, memoryMib: usableMemoryBytes() / MIB };
 }

@@ -1,6 +1,5 @@
 import { constants, existsSync } from "node:fs";
 import { access, mkdir, readFile, realpath, rename } from "node:fs/promises";
-import { totalmem } from "node:os";
 import { join } from "node:path";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
@@ -10,6 +9,7 @@ import type { Guest } from "../../android/guest.ts";
 import { Child, lastLinesOf } from "../../host/child.ts";
 import { remove } from "../../host/files.ts";
 import { requireSpace } from "../../host/free-space.ts";
+import { usableMemoryBytes } from "../../host/memory.ts";
 import { copyWritable } from "../copy.ts";
 import type { EngineProcess, LaunchOptions } from "../engine.ts";
 import { engineEnvironment } from "../environment.ts";
@@ -37,11 +37,11 @@ const SPACE_FOR_A_BOOT = 1024 * MIB;
 const SAME_RESTART_MS = 4000;
 
 function requireMemory({ memoryMib }: Machine): void {
-  if (memoryMib * MIB < totalmem()) return;
+  if (memoryMib * MIB < usableMemoryBytes()) return;
   throw new DroidkilnError(
     "MEMORY_TOO_SMALL",
-    `The device needs ${formatBytes(memoryMib * MIB)} of memory, and this host has ${formatBytes(totalmem())}.`,
-    "Lower `memory` in the spec, or use a larger host.",
+    `The device needs ${formatBytes(memoryMib * MIB)} of memory, and this host or container has ${formatBytes(usableMemoryBytes())}.`,
+    "Lower `memory` in the spec, raise the container's limit, or use a larger host.",
   );
 }
 

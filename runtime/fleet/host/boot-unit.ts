@@ -30,7 +30,7 @@ function quoted(word: string): string {
   return `"${word.replace(/["\\]|[^ -\uffff]/g, hex).replaceAll("%", "%%")}"`;
 }
 
-export function bootUnit(home: string, fleet: string, variables: NodeJS.ProcessEnv): string {
+function bootUnit(home: string, fleet: string, variables: NodeJS.ProcessEnv): string {
   const bundle = join(fleetFolder(home, fleet), FLEET_BUNDLE);
   // systemd refuses a program with a quote in its path, and the colon keeps it from expanding `$`.
   const words = [process.execPath, bundle, "keep", home, fleet].map(quoted);

@@ -31,17 +31,16 @@ import { installBootUnit, isBootUnitDue, removeBootUnit } from "./boot-unit.ts";
 import { roomHere } from "./capacity.ts";
 import { holdImage, letGoOfImages } from "./claims.ts";
 import { isKept, type KeeperRecord } from "./keeper.ts";
+import { fleetFiles, SERVER_LOG, spawnDetached, spawnServer } from "./processes.ts";
+import { markedDevices, markOf, type Mark, type Marked } from "./marks.ts";
 import {
-  fleetFiles,
-  markedDevices,
-  markOf,
-  SERVER_LOG,
-  spawnDetached,
-  spawnServer,
-  type Mark,
-  type Marked,
-} from "./processes.ts";
-import { LAST_PORT, noPort, type FleetRunner, type Room, type Slot } from "./runner.ts";
+  LAST_PORT,
+  noPort,
+  type FleetRunner,
+  type Room,
+  type Slot,
+  type WantedSlot,
+} from "./runner.ts";
 
 const FIRST_PORT = 16080;
 const PORTS_LOCK_TIMEOUT_MS = 120_000;
@@ -106,7 +105,7 @@ export class BundleRunner implements FleetRunner {
     return image;
   }
 
-  start(request: ApplyRequest, wanted: Omit<Slot, "port"> & { port?: number }): Promise<Slot> {
+  start(request: ApplyRequest, wanted: WantedSlot): Promise<Slot> {
     return withDeviceLock(this.#home, wanted.name, async () => {
       // Once it is recorded, a port is given to no other device.
       const ports = join(this.#home, "locks", "fleet-ports.lock");
@@ -140,7 +139,7 @@ export class BundleRunner implements FleetRunner {
 
   async #record(
     { bootTimeoutMs }: ApplyRequest,
-    { name, id, runs, port: kept }: Omit<Slot, "port"> & { port?: number },
+    { name, id, runs, port: kept }: WantedSlot,
   ): Promise<Marked> {
     if (readDevice(this.#home, name)) {
       const hint = `Run \`droidkiln stop ${name} --remove\` on the host, or name the fleet otherwise.`;

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { availableParallelism, hostname, totalmem } from "node:os";
+import { availableParallelism, hostname } from "node:os";
 import { dirname } from "node:path";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { footprintOf } from "../../../schemas/footprint.ts";
 import type { Machine } from "../../../schemas/generated/machine.ts";
 import { formatBytes, MIB } from "../../../schemas/sizes.ts";
 import { freeBytes } from "../../host/free-space.ts";
+import { usableMemoryBytes } from "../../host/memory.ts";
 import type { Room } from "./runner.ts";
 
 /** For the host's own system. */
@@ -33,7 +34,7 @@ export async function roomHere(folder: string): Promise<Room> {
   return {
     identity: [hostname(), boot, folder].join(" "),
     cores: availableParallelism(),
-    memoryMib: Math.min(totalmem(), process.constrainedMemory() || Infinity) / MIB,
+    memoryMib: usableMemoryBytes() / MIB,
     takenMib: 0,
     freeDiskBytes: await freeBytes(nearestFolder(folder)),
   };

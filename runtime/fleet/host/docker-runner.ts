@@ -18,9 +18,17 @@ import { labels, paths, STOP_SECONDS } from "../../container/layout.ts";
 import { UNPRIVILEGED } from "../../container/workbench.ts";
 import { memoryFlags } from "../../devices/container-driver.ts";
 import { newLogFolder } from "../../devices/stop.ts";
-import { usesKvm } from "../../engines/emulator/command-line.ts";
+import { usesKvm } from "../../../schemas/emulator-flags.ts";
 import type { Image } from "../../provision/images.ts";
-import { LAST_PORT, noImage, noPort, type FleetRunner, type Room, type Slot } from "./runner.ts";
+import {
+  LAST_PORT,
+  noImage,
+  noPort,
+  type FleetRunner,
+  type Room,
+  type Slot,
+  type WantedSlot,
+} from "./runner.ts";
 
 /** Apart from the ports of bundles, which may share the host. */
 const FIRST_PORT = 24080;
@@ -114,7 +122,7 @@ export class DockerRunner implements FleetRunner {
     return image;
   }
 
-  start(request: ApplyRequest, wanted: Omit<Slot, "port"> & { port?: number }): Promise<Slot> {
+  start(request: ApplyRequest, wanted: WantedSlot): Promise<Slot> {
     return this.#oneAtATime(async () => {
       if (wanted.port !== undefined) return this.#run(request, { ...wanted, port: wanted.port });
       const taken = (await containers(SLOT_LABEL)).flatMap(slotOf).map(({ port }) => port);

@@ -12,19 +12,13 @@ import { readDevice, withDeviceLock } from "../../devices/registry.ts";
 import { urlOfDevice } from "../../devices/status.ts";
 import { saveLogs } from "../../devices/stop.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
-import { tryLock, withLock } from "../../host/file-lock.ts";
+import { isLocked, withLock } from "../../host/file-lock.ts";
 import { remove } from "../../host/files.ts";
 import { fetchHealth } from "../../server/client.ts";
 import { jsonLog, type Log } from "../../server/log.ts";
 import { readIfPresent, readServerRecord, stateFiles } from "../../server/state-files.ts";
-import {
-  fleetFiles,
-  markedDevices,
-  markOf,
-  SERVER_LOG,
-  spawnServer,
-  stateOf,
-} from "./processes.ts";
+import { fleetFiles, SERVER_LOG, spawnServer, stateOf } from "./processes.ts";
+import { markedDevices, markOf } from "./marks.ts";
 
 const LOOK_EVERY_MS = 1000;
 const ASK_EVERY_MS = 10_000;
@@ -124,10 +118,7 @@ class Ward {
 
 export async function isKept(home: string, fleet: string): Promise<boolean> {
   const file = join(fleetFolder(home, fleet), fleetFiles.keeperLock);
-  if (!existsSync(file)) return false;
-  const lock = await tryLock(file);
-  await lock?.release();
-  return !lock;
+  return existsSync(file) && isLocked(file);
 }
 
 /** Runs until the fleet is removed, or a newer keeper takes over. At boot it has no token, and goes on as the last one. */

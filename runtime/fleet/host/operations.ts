@@ -19,7 +19,7 @@ import { writeToken } from "../../server/token.ts";
 import { BundleRunner } from "./bundle-runner.ts";
 import { requireCapacity } from "./capacity.ts";
 import { describeEngine, DockerRunner } from "./docker-runner.ts";
-import { authorize, isAuthorized } from "./relay.ts";
+import { authorize, isAuthorized } from "./authorized-keys.ts";
 import { Rollout, versionOf } from "./rollout.ts";
 import { nameTaken, noImage, type FleetRunner, type Slot } from "./runner.ts";
 import { VmRunner } from "./vm-runner.ts";

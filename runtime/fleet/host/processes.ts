@@ -1,16 +1,15 @@
-// A fleet's bundle devices are processes of this host, recorded like those of `droidkiln start`.
+// The processes of a fleet of bundles: its servers and its keeper. They outlive what starts them.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { fleetFolder } from "../../../schemas/fleet-host.ts";
 import type { Device } from "../../devices/driver.ts";
-import { FLEET_MARK, listDevices } from "../../devices/registry.ts";
 import { driverOf } from "../../devices/drivers.ts";
 import { pollUntil } from "../../host/deadline.ts";
 import { remove } from "../../host/files.ts";
-import { readIfPresent, readServerRecord, stateFiles } from "../../server/state-files.ts";
-import type { Slot } from "./runner.ts";
+import { readServerRecord, stateFiles } from "../../server/state-files.ts";
+import type { Marked } from "./marks.ts";
 
 const LISTEN_TIMEOUT_MS = 60_000;
 export const SERVER_LOG = "server.log";
@@ -24,33 +23,7 @@ export const fleetFiles = {
   keeperLog: "keeper.log",
 };
 
-/** Stored in the device's folder. */
-export interface Mark extends Slot {
-  version: 1;
-  fleet: string;
-  bootTimeoutMs?: number;
-}
-
-export interface Marked {
-  device: Device;
-  mark: Mark;
-}
-
 export const stateOf = ({ folder }: Device): string => join(folder, "state");
-
-export const markOf = ({ folder }: Device): Promise<Mark | undefined> =>
-  readIfPresent<Mark>(join(folder, FLEET_MARK));
-
-/** The devices of one fleet, or of all. */
-export async function markedDevices(home: string, fleet?: string): Promise<Marked[]> {
-  const all = await Promise.all(
-    (await listDevices(home)).map(async (device) => ({ device, mark: await markOf(device) })),
-  );
-  return all.filter(
-    (each): each is Marked =>
-      each.mark !== undefined && each.mark.fleet === (fleet ?? each.mark.fleet),
-  );
-}
 
 /** Pulumi hands its commands the passphrase and the cloud's keys, which nothing that lives on may keep. */
 const INHERITED =

@@ -9,7 +9,7 @@ import type { Image } from "../../provision/images.ts";
 import type { AgentEndpoint } from "../../server/client.ts";
 import { leaseStatus } from "../calls.ts";
 import { drainDevice, ownerEndpoint } from "../drain.ts";
-import type { FleetRunner, Slot, Version } from "./runner.ts";
+import type { FleetRunner, Slot, Version, WantedSlot } from "./runner.ts";
 
 /** New devices take nobody's place, so more of them may boot at once. */
 const LEAST_NEW_AT_ONCE = 4;
@@ -93,7 +93,7 @@ export class Rollout {
   }
 
   /** A device that fails is removed. */
-  async #bringUp(wanted: Omit<Slot, "port"> & { port?: number }): Promise<void> {
+  async #bringUp(wanted: WantedSlot): Promise<void> {
     const { name, runs } = wanted;
     try {
       await this.#untilReady(await this.#runner.start(this.#request, wanted), true);

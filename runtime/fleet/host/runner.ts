@@ -24,6 +24,9 @@ export interface Slot {
   runs: Version;
 }
 
+/** A device to start. With no port it gets a free one. */
+export type WantedSlot = Omit<Slot, "port"> & { port?: number };
+
 export interface Room {
   /** Tells this host from any other. */
   identity: string;
@@ -49,8 +52,8 @@ export interface FleetRunner {
   isTended(request: HostRequest): Promise<boolean>;
   /** Brings the image here if it is missing, keeps it here, and starts the healing. */
   prepare(request: ApplyRequest, report: (line: string) => void): Promise<Image>;
-  /** Starts a device that does not exist, on the given port or a free one. */
-  start(request: ApplyRequest, slot: Omit<Slot, "port"> & { port?: number }): Promise<Slot>;
+  /** Starts a device that does not exist. */
+  start(request: ApplyRequest, slot: WantedSlot): Promise<Slot>;
   /** With `keepLogs`, returns their folder. */
   remove(name: string, keepLogs?: boolean): Promise<string | undefined>;
   /** Lets go of every image but `inUse`. With none, of all that the fleet had here. */

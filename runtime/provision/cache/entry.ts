@@ -3,7 +3,7 @@ import { lstat, readdir, readFile, realpath, writeFile } from "node:fs/promises"
 import { dirname, join, relative } from "node:path";
 import { stageOutput, type Claim } from "../../../schemas/stages.ts";
 import { linkOrCopy, remove, writeJson } from "../../host/files.ts";
-import type { Findings } from "../stages/context.ts";
+import { FINDINGS_FILE, type Findings } from "../stages/context.ts";
 import { filesIn, isComplete } from "../store/contents.ts";
 import { ensureOutput } from "../store/outputs.ts";
 import { withScratch } from "../store/scratch.ts";
@@ -19,7 +19,7 @@ interface Index {
 }
 
 async function systemFolderOf(home: string, folder: string): Promise<string> {
-  const { stages } = JSON.parse(await readFile(join(folder, "findings.json"), "utf8")) as Findings;
+  const { stages } = JSON.parse(await readFile(join(folder, FINDINGS_FILE), "utf8")) as Findings;
   const key = stages?.find(({ stage }) => stage === "android-sdk")?.key ?? "";
   if (!/^\w+$/.test(key)) throw new Error("it names no system");
   return join(home, stageOutput("android-sdk", key));

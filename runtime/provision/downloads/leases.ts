@@ -1,6 +1,6 @@
 import { appendFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type FileLock, tryLock, withLock } from "../../host/file-lock.ts";
+import { type FileLock, isLocked, tryLock, withLock } from "../../host/file-lock.ts";
 
 /**
  * Tells `prune` which entries running commands need. A lease is a locked file that lists their
@@ -26,9 +26,7 @@ export class Leases {
       for (const name of await readdir(this.folder)) {
         if (!name.startsWith("lease-")) continue;
         const path = join(this.folder, name);
-        const ended = await tryLock(path);
-        if (ended) await ended.release();
-        else leased.push(...(await readFile(path, "utf8")).split("\n"));
+        if (await isLocked(path)) leased.push(...(await readFile(path, "utf8")).split("\n"));
       }
       return work(new Set(leased));
     });

@@ -5,6 +5,7 @@ import { link, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf } from "../../../schemas/errors.ts";
+import type { PinnedDownload } from "../../../schemas/generated/lock.ts";
 import { applyMirrors, type Mirror } from "../../../schemas/mirrors.ts";
 import { requireSpace } from "../../host/free-space.ts";
 import { Job, type Unpacking } from "./job.ts";
@@ -16,19 +17,11 @@ import { defaultPatience, type Patience, withRetries } from "./retry.ts";
 import { openSource } from "./source.ts";
 import type { Download } from "./transfer.ts";
 
-export type { Download };
-
 export interface StoreOptions {
   folder: string;
   mirrors?: readonly Mirror[];
   onProgress?: (progress: Progress) => void;
   patience?: Partial<Patience>;
-}
-
-export interface PinnedDownload {
-  url: string;
-  size: number;
-  sha256: string;
 }
 
 const CONCURRENT_DOWNLOADS = 8;

@@ -1,5 +1,5 @@
-import { closest } from "fastest-levenshtein";
 import { DroidkilnError } from "../../../schemas/errors.ts";
+import type { SdkRequest } from "../../../schemas/generated/lock.ts";
 import type { SdkLock, SdkPackage } from "../../../schemas/generated/sdk.ts";
 import type { Mirror } from "../../../schemas/mirrors.ts";
 import { fetchCatalog } from "./catalog.ts";
@@ -7,29 +7,12 @@ import {
   choose,
   describeOffers,
   isRunnableSystem,
-  isWithin,
-  newestFirst,
   parseWish,
   systemAlternatives,
   type Wish,
 } from "./choose.ts";
-import { requireEmulatorHost } from "./emulator-host.ts";
-import { type Channel, licenseHash, type Offer } from "./manifest.ts";
+import { licenseHash, type Offer } from "./manifest.ts";
 import { compareRevisions } from "./revision.ts";
-
-export type { Channel, SdkLock };
-
-export interface SdkRequest {
-  /** Such as `system-images;android-35;google_apis;x86_64`, perhaps with `@REVISION`. */
-  system: string;
-  /** More packages, each perhaps with `@REVISION`. */
-  packages?: readonly string[];
-  emulatorVersion?: string;
-  /** @default "stable" */
-  channel?: Channel;
-  /** Of the host that will run the emulator, as Node or uname spells it. @default "x64" */
-  hostArch?: string;
-}
 
 function requireRunnable(system: Offer, catalog: Offer[]): void {
   if (isRunnableSystem(system)) return;
@@ -79,11 +62,10 @@ function requireMinimum(
 
 /** Pins the system image, the emulator, platform-tools, `packages` and all that they depend on. */
 export async function resolveSdk(
-  request: SdkRequest,
+  request: Pick<SdkRequest, "system"> & Partial<SdkRequest>,
   mirrors: readonly Mirror[],
 ): Promise<SdkLock> {
-  const { packages = [], channel = "stable", hostArch = "x64" } = request;
-  requireEmulatorHost(hostArch);
+  const { packages = [], channel = "stable" } = request;
   const system = parseWish(request.system);
   const wishes = mergeWishes([
     system,
@@ -108,33 +90,4 @@ export async function resolveSdk(
     packages: offers.map((offer) => offer.package),
     licenses: [...texts].sort().map(([id, text]) => ({ id, hash: licenseHash(text) })),
   };
-}
-
-/** The system images that the emulator can run, newest Android first. */
-export async function listSystems(
-  mirrors: readonly Mirror[],
-  { channel = "stable" }: { channel?: Channel } = {},
-): Promise<SdkPackage[]> {
-  const offers = (await fetchCatalog(mirrors)).filter(
-    (offer) => isRunnableSystem(offer) && isWithin(offer, channel) && !offer.obsolete,
-  );
-  const byPath = new Map(
-    newestFirst(offers)
-      .reverse()
-      .map((o) => [o.package.path, o.package]),
-  );
-  const level = ({ details }: SdkPackage): number => parseFloat(details.apiLevel ?? "0");
-  return [...byPath.values()].sort((a, b) => level(b) - level(a) || (a.path < b.path ? -1 : 1));
-}
-
-export async function licenseText(id: string, mirrors: readonly Mirror[]): Promise<string> {
-  const catalog = await fetchCatalog(mirrors);
-  const offer = catalog.find((candidate) => candidate.package.license === id);
-  if (offer) return offer.licenseText;
-  const ids = catalog.map((candidate) => candidate.package.license);
-  throw new DroidkilnError(
-    "LICENSE_UNKNOWN",
-    `No SDK package has the licence ${id}.`,
-    `Did you mean ${closest(id, ids)}?`,
-  );
 }

@@ -2,7 +2,7 @@ import { lstat, readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { writeJson } from "../../host/files.ts";
 
-const CONTENTS_FILE = "contents.json";
+export const CONTENTS_FILE = "contents.json";
 
 interface Contents {
   version: 1;

@@ -5,9 +5,10 @@ import { describe, expect, it } from "vitest";
 import {
   emulatorArguments,
   requireAllowedFlags,
-  usesKvm,
 } from "../../../runtime/engines/emulator/command-line.ts";
-import { avdConfig, effectiveHardware } from "../../../runtime/engines/emulator/config.ts";
+import { usesKvm } from "../../../schemas/emulator-flags.ts";
+import { avdConfig } from "../../../runtime/engines/emulator/config.ts";
+import { effectiveHardware } from "../../../schemas/footprint.ts";
 import { requireHostSize } from "../../../runtime/engines/emulator/host.ts";
 import { formatIni, parseDiscovery } from "../../../runtime/engines/emulator/ini.ts";
 import { reservePorts } from "../../../runtime/engines/emulator/ports.ts";
@@ -37,12 +38,14 @@ describe("config.ini", () => {
   it.each([
     [{ api: 30 }, 1080, 2048],
     [{ api: 35 }, 1080, 2560],
+    [{ api: undefined }, 1080, 2560],
     [{ api: 33 }, 1440, 3072],
-    [{ tags: ["android-tv"] }, 1440, 1024],
+    [{ id: "system-images;android-36;android-tv;x86_64" }, 1440, 1024],
   ])("applies the emulator's limits for %j, %i wide", (changes, width, memoryMib) => {
     const screen = { width, height: 2400, density: 420 };
-    const small = machineWith({ screen, memoryMib: 512, diskMib: 512, cores: 8 });
-    expect(effectiveHardware(small, { ...image, ...changes })).toEqual({
+    const system = { ...machineWith().system, ...changes };
+    const small = machineWith({ system, screen, memoryMib: 512, diskMib: 512, cores: 8 });
+    expect(effectiveHardware(small)).toEqual({
       memoryMib,
       cores: 6,
       diskMib: 6144,

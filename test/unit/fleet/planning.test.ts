@@ -4,10 +4,11 @@ import fc from "fast-check";
 import { split } from "shlex";
 import { expect, test } from "vitest";
 import { requireCapacity } from "../../../runtime/fleet/host/capacity.ts";
-import { authorize, authorizedLine } from "../../../runtime/fleet/host/relay.ts";
+import { authorize, authorizedLine } from "../../../runtime/fleet/host/authorized-keys.ts";
 import { planFleet } from "../../../stacks/fleet/args.ts";
 import { sharesOf } from "../../../stacks/fleet/shares.ts";
 import { scratchFolder } from "../../support/project.ts";
+import { machineWith } from "../emulator/support.ts";
 
 const namesOf = (count: number, hosts: object[]) =>
   sharesOf("ci", count, hosts).flatMap(({ devices }) => devices);
@@ -56,6 +57,13 @@ test("capacity names the limit that binds, and how many would fit", () => {
   expect(check(8, { takenMib: 4096 })).toThrow(/room for 6 .* other devices may take 4 GiB/);
   expect(check(8, { cores: 1 })).toThrow(/room for 4 .* cores/);
   expect(check(8, { freeDiskBytes: 3 * 2 ** 30 })).toThrow(/room for 3 .* disk/);
+});
+
+test("capacity counts the memory that the emulator makes of a small `memory`", () => {
+  const demand = { machine: machineWith({ memoryMib: 1024 }), count: 5, added: 5, overcommit: 1 };
+  expect(() => requireCapacity({ cores: 16, memoryMib: 16 * 1024, takenMib: 0 }, demand)).toThrow(
+    "room for 3 devices, not 5: each may take 4.5 GiB",
+  );
 });
 
 const place = { version: 1, fleet: "ci", id: "0a", place: "p" } as const;

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { acquire } from "../../../runtime/fleet/acquire.ts";
-import { authorize } from "../../../runtime/fleet/host/relay.ts";
+import { authorize } from "../../../runtime/fleet/host/authorized-keys.ts";
 import { membersOf, statusOf } from "../../../runtime/fleet/members.ts";
 import { openTunnel } from "../../../runtime/server/tunnel-client.ts";
 import { FleetSshHost } from "../../../stacks/fleet/fleet-runtime.ts";

@@ -1,7 +1,7 @@
 // Real QEMU, with a disk that holds nothing to boot.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, it, onTestFinished } from "vitest";
+import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { kvmObstacle } from "../../../runtime/engines/qemu/host.ts";
 import { run } from "../../../runtime/host/run.ts";
 import { pinBaseDisk } from "../../../runtime/qcow2/base-disk.ts";
@@ -57,6 +57,12 @@ it("refuses a base that has changed, or is no qcow2 disk", async () => {
 
 it("says why QEMU did not start", async () => {
   await expect(start("huge", { cores: 100_000 })).rejects.toThrow(/QEMU did not start: .*CPUs/i);
+});
+
+it("goes by a container's limit, not by its host's memory", async () => {
+  const limit = vi.spyOn(process, "constrainedMemory").mockReturnValue(64 * 2 ** 20);
+  onTestFinished(() => limit.mockRestore());
+  await expect(checkHost({ kvm: false, memoryMib: 128 })).rejects.toThrow("has 64 MiB");
 });
 
 // Only a host with no KVM can show this.

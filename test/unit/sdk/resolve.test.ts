@@ -4,9 +4,9 @@ import { Ajv } from "ajv";
 import fc from "fast-check";
 import { XMLParser } from "fast-xml-parser";
 import { describe, expect, it } from "vitest";
-import { fetchCatalog } from "../../../runtime/provision/sdk/catalog.ts";
+import { fetchCatalog, licenseText, listSystems } from "../../../runtime/provision/sdk/catalog.ts";
 import { packageXml } from "../../../runtime/provision/sdk/package-xml.ts";
-import { licenseText, listSystems, resolveSdk } from "../../../runtime/provision/sdk/resolve.ts";
+import { resolveSdk } from "../../../runtime/provision/sdk/resolve.ts";
 import { compareRevisions, matchesPin } from "../../../runtime/provision/sdk/revision.ts";
 import schema from "../../../schemas/sdk.schema.json" with { type: "json" };
 import { serve } from "../downloads/support.ts";
@@ -114,13 +114,8 @@ describe.skipIf(!existsSync(corpus))("with Google's manifests", () => {
   });
 });
 
-it("refuses aarch64 before any request, and a page that is no manifest", async () => {
-  const { url, requests } = await serve((_, response) => response.end("<html>Sign in</html>"));
-  await expect(resolveSdk({ system, hostArch: "arm64" }, [{ prefix, url }])).rejects.toMatchObject({
-    code: "HOST_UNSUPPORTED",
-    hint: expect.stringContaining("android-x86-9"),
-  });
-  expect(requests).toEqual([]);
+it("refuses a page that is no manifest", async () => {
+  const { url } = await serve((_, response) => response.end("<html>Sign in</html>"));
   await expect(resolveSdk({ system }, [{ prefix, url }])).rejects.toMatchObject({
     code: "SDK_MANIFEST_INVALID",
   });

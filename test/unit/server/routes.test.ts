@@ -1,7 +1,7 @@
 // Every route and tunnel in the servers' own tables, by every way in. A new one that answers a
 // stranger, a fleet's key or a session fails here until it is listed.
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { authorize } from "../../../runtime/fleet/host/relay.ts";
+import { authorize } from "../../../runtime/fleet/host/authorized-keys.ts";
 import { membersOf, statusOf } from "../../../runtime/fleet/members.ts";
 import { serveWall } from "../../../runtime/fleet/wall-server.ts";
 import { limits } from "../../../runtime/server/limits.ts";
