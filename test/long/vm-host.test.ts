@@ -45,6 +45,11 @@ describe.skipIf(!canRunMachines)("a host over SSH (needs root for nspawn)", () =
 
   it.each([
     ["mv /dev/kvm /dev/away", "mv /dev/away /dev/kvm", "KVM_UNAVAILABLE"],
+    [
+      "printf '#!/bin/sh\\necho aarch64\\n' | install /dev/stdin /usr/local/bin/uname",
+      "rm /usr/local/bin/uname",
+      "HOST_UNFIT",
+    ],
     ["mv /etc/sudoers.d/admin /root", "mv /root/admin /etc/sudoers.d", "HOST_UNFIT"],
   ])("is refused at preview after `%s`", async (harm, repair, code) => {
     await machine.sh(harm);

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import {
@@ -12,7 +13,9 @@ import { effectiveHardware } from "../../../schemas/footprint.ts";
 import { requireHostSize } from "../../../runtime/engines/emulator/host.ts";
 import { formatIni, parseDiscovery } from "../../../runtime/engines/emulator/ini.ts";
 import { reservePorts } from "../../../runtime/engines/emulator/ports.ts";
-import { machineWith } from "./support.ts";
+import { validate } from "../../../scripts/commands/validate.ts";
+import { scratchFolder, writeFiles } from "../../support/project.ts";
+import { machineWith, system } from "./support.ts";
 
 const image = { folder: "system-images/x", api: 35, abi: "x86_64", tags: ["google_apis"] };
 const refusal = expect.objectContaining({ code: "EMULATOR_SETTING_REFUSED" });
@@ -74,6 +77,12 @@ describe("config.ini", () => {
       }),
     );
   });
+});
+
+it("has `validate` show the size that the emulator will give", () => {
+  const spec = { name: "a", system, memory: "1G", cores: 8 };
+  const file = join(writeFiles(scratchFolder(), { "a.yaml": spec }), "a.yaml");
+  expect(validate([file]).text).toContain("2560 MiB, 6 cores");
 });
 
 it("reads only whole lines of a discovery file, split at the first =", () => {
