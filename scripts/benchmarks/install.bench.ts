@@ -28,7 +28,8 @@ const install: Row = async function* ({ scratch, scale }) {
   const cwd = path.join(scratch, "work");
   const sdkmanager = await debianSdkmanager(cwd);
   const sample = await diskLikeSample();
-  const archives = generateArchives(scratch, sample, scale);
+  const archives = generateArchives(sample, scale);
+  const served = new Map(archives.map(({ name, chunks }) => [`${name}.zip`, chunks]));
   const program = path.join(scratch, "ours.mjs");
   await build({
     entryPoints: [path.join(import.meta.dirname, "install/ours.ts")],
@@ -45,7 +46,7 @@ const install: Row = async function* ({ scratch, scale }) {
     ["install, 100 MB/s", 100e6],
     ["install, unthrottled", Infinity],
   ] as const) {
-    const server = await startMirror(scratch, speed);
+    const server = await startMirror((file) => served.get(file) ?? [], speed);
     const { port } = server.address() as AddressInfo;
     const packages = archives.map((archive) => lockedPackage(archive, port));
     await fs.writeJson(path.join(scratch, "lock.json"), { packages, licenses: [] });

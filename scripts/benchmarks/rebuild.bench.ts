@@ -10,7 +10,7 @@ import { loadSpec } from "../../schemas/spec/load.ts";
 import type { StageProgress } from "../build/progress.ts";
 import { droidkiln } from "./command-line.ts";
 import { ISO_BYTES, writeRepeated } from "./filler.ts";
-import { startMirror } from "./mirror.ts";
+import { filesIn, startMirror } from "./mirror.ts";
 import type { Row, Rules } from "./row.ts";
 
 // A rebuild needs an earlier build, and each build from nothing is one.
@@ -30,7 +30,7 @@ const rebuild: Row = async function* ({ scratch, scale, spec }) {
   const inScratch = (name: string): string => path.join(scratch, name);
   const [iso, changing] = [inScratch("system.iso"), inScratch("spec.json")];
   await writeIso(spec, iso, Math.round(ISO_BYTES * scale));
-  const server = await startMirror(scratch, Infinity);
+  const server = await startMirror(filesIn(scratch), Infinity);
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/system.iso`;
   const system = { iso: url, sha256: sha256OfFile(iso) };
   let turn = 0;

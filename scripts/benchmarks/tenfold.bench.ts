@@ -2,7 +2,7 @@
 import type { AddressInfo } from "node:net";
 import { path } from "zx";
 import { droidkiln, type Built } from "./command-line.ts";
-import { startMirror } from "./mirror.ts";
+import { filesIn, startMirror } from "./mirror.ts";
 import type { Row, Rules } from "./row.ts";
 import { contestOf } from "./tenfold/case.ts";
 import { deviceCases } from "./tenfold/of-devices.ts";
@@ -14,7 +14,7 @@ export const rules: Rules = { turns: 1, baselineFirst: true, worstCounts: true }
 
 const tenfold: Row = async function* ({ scratch, scale, spec }) {
   const home = path.join(scratch, "home");
-  const server = await startMirror(scratch, Infinity);
+  const server = await startMirror(filesIn(scratch), Infinity);
   const mirror = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   try {
     for (const it of await fileCases(scratch, spec, mirror)) yield contestOf(it, scale);

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { constants, crc32, deflateRawSync } from "node:zlib";
 import { Zip, type ZipInputFile } from "fflate";
 
@@ -18,15 +17,17 @@ export interface Archive {
   name: string;
   size: number;
   sha1: string;
+  /** Mostly one buffer many times over, so the whole takes little memory. */
+  chunks: Uint8Array[];
   /** Sizes by name. Each file repeats the sample. */
   files: Record<string, number>;
 }
 
 /**
- * Writes NAME.zip for each archive. A flushed deflate stream can be followed by another, so the
- * sample is compressed once and repeated, which costs a reader what a whole compression would.
+ * A flushed deflate stream can be followed by another, so the sample is compressed once and
+ * repeated, which costs a reader what a whole compression would.
  */
-export function generateArchives(folder: string, sample: Buffer, scale: number): Archive[] {
+export function generateArchives(sample: Buffer, scale: number): Archive[] {
   const packed = deflateRawSync(sample, { finishFlush: constants.Z_SYNC_FLUSH });
   const ends = new Map<number, Buffer<ArrayBuffer>>();
 
@@ -45,11 +46,11 @@ export function generateArchives(folder: string, sample: Buffer, scale: number):
   }
 
   return SHAPES.map(({ name, size, largeFiles, smallFiles }) => {
-    const path = join(folder, `${name}.zip`);
-    const [out, hash] = [openSync(path, "w"), createHash("sha1")];
+    const chunks: Uint8Array[] = [];
+    const hash = createHash("sha1");
     const zip = new Zip((error, chunk) => {
       if (error) throw error;
-      writeFileSync(out, chunk);
+      chunks.push(chunk);
       hash.update(chunk);
     });
     const unpacked = (size * scale * sample.length) / packed.length;
@@ -62,8 +63,8 @@ export function generateArchives(folder: string, sample: Buffer, scale: number):
     );
     for (const [file, bytes] of Object.entries(files)) addFile(zip, `${name}/${file}`, bytes);
     zip.end();
-    closeSync(out);
-    return { name, size: statSync(path).size, sha1: hash.digest("hex"), files };
+    const bytes = chunks.reduce((sum, { length }) => sum + length, 0);
+    return { name, size: bytes, sha1: hash.digest("hex"), chunks, files };
   });
 }
 
