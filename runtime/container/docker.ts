@@ -15,6 +15,8 @@ export interface DockerOptions {
   onLine?: (line: string) => void;
   /** What a container says on stderr belongs to the result. */
   withStderr?: boolean;
+  /** It has not failed if every line of its stderr matches this. */
+  harmless?: RegExp;
   /** Default: that of DOCKER_HOST or the context. */
   host?: string;
 }
@@ -48,7 +50,7 @@ export function dockerFailure(command: string, output: string): DroidkilnError {
  * output. If our runtime fails in a container, its error is thrown here.
  */
 export async function docker(args: string[], options: DockerOptions = {}): Promise<string> {
-  const { stdin = "", timeoutMs = 120_000, onLine, withStderr, host } = options;
+  const { stdin = "", timeoutMs = 120_000, onLine, withStderr, harmless, host } = options;
   const child = spawn("docker", [...(host ? [`--host=${host}`] : []), ...args]);
   // Node's own `timeout` would keep us waiting that long if there is no such program.
   const timer = setTimeout(() => child.kill("SIGKILL"), timeoutMs).unref();
@@ -73,6 +75,8 @@ export async function docker(args: string[], options: DockerOptions = {}): Promi
     throw new DroidkilnError("DOCKER_UNAVAILABLE", "docker is not on PATH.", hint);
   });
   if (child.exitCode === 0) return withStderr ? stdout + stderr : stdout;
+  const complaints = stderr.trim().split("\n");
+  if (child.exitCode === 1 && complaints.every((line) => harmless?.test(line))) return stdout;
   const [command = ""] = args;
   if (child.killed) throw unavailable(`docker ${command} had no answer in ${timeoutMs / 1000} s.`);
   throw parseReport(stdout) ?? dockerFailure(command, stderr.trim() || stdout);
@@ -102,18 +106,22 @@ export interface ImageDetails {
   RootFS: { Layers: string[] };
 }
 
-export async function inspectImages(references: string[]): Promise<ImageDetails[]> {
+/** Of those that exist. Another process may remove one between its listing and this. */
+export async function inspectAll<T>(
+  kind: "image" | "container",
+  references: string[],
+): Promise<T[]> {
   if (references.length === 0) return [];
-  return JSON.parse(await docker(["image", "inspect", "--", ...references])) as ImageDetails[];
+  const harmless = /no such (image|container)|not known/i;
+  const args = [kind, "inspect", "--", ...new Set(references)];
+  return JSON.parse(await docker(args, { harmless })) as T[];
 }
 
+export const inspectImages = (references: string[]): Promise<ImageDetails[]> =>
+  inspectAll("image", references);
+
 export async function inspectImage(reference: string): Promise<ImageDetails | undefined> {
-  try {
-    return (await inspectImages([reference]))[0];
-  } catch (error) {
-    if (/no such image|not known/i.test(String(error))) return undefined;
-    throw error;
-  }
+  return (await inspectImages([reference]))[0];
 }
 
 export async function requireImage(reference: string): Promise<ImageDetails> {

@@ -37,7 +37,7 @@ function describe(details: ImageDetails, wanted?: string): ContainerImage[] {
 /** Verified images, built here or pulled. The one that a name means comes first. Without Docker there are none. */
 export async function listContainerImages(): Promise<ContainerImage[]> {
   const ids = (await glance(labels.summary)) ?? [];
-  const images = (await inspectImages([...new Set(ids)])).flatMap((details) => describe(details));
+  const images = (await inspectImages(ids)).flatMap((details) => describe(details));
   const rank = ({ name, tag, details }: ContainerImage): number =>
     Number(details.RepoTags?.includes(`droidkiln/${name}:latest`)) +
     Number(tag.startsWith("droidkiln/"));

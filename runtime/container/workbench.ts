@@ -51,7 +51,7 @@ export class Workbench {
 
   /** Copies the contents of a folder to this machine. */
   async fetch(folder: string, localFolder: string): Promise<void> {
-    await docker(["cp", `${this.name}:${folder}/.`, localFolder]);
+    await docker(["cp", `${this.name}:${folder}/.`, localFolder], { timeoutMs: LONG_MS });
   }
 
   /** Its files become a new layer. `changes` are Dockerfile lines. */

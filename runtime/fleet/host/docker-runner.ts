@@ -7,7 +7,7 @@ import { messageOf } from "../../../schemas/errors.ts";
 import type { ApplyRequest, Engine } from "../../../schemas/fleet-host.ts";
 import { FLEET_PORT } from "../../../schemas/fleet.ts";
 import { MIB } from "../../../schemas/sizes.ts";
-import { docker, dockerLines, LONG_MS } from "../../container/docker.ts";
+import { docker, dockerLines, inspectAll, LONG_MS } from "../../container/docker.ts";
 import {
   findContainerImage,
   listContainerImages,
@@ -61,7 +61,7 @@ const slotOf = ({ Config }: Container): Slot[] =>
 
 async function containers(label: string): Promise<Container[]> {
   const ids = await dockerLines(["ps", "--all", "--quiet", `--filter=label=${label}`]);
-  return ids.length === 0 ? [] : (JSON.parse(await docker(["inspect", ...ids])) as Container[]);
+  return inspectAll("container", ids);
 }
 
 /**
