@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import { DroidkilnError } from "../schemas/errors.ts";
 import type { TargetName } from "../schemas/generated/manifest.ts";
 import { suggest } from "../schemas/nearest.ts";
-import type { VmArgs } from "../schemas/vm.ts";
+import type { VmArgs } from "../schemas/vm-settings.ts";
 import type { DeviceImageArgs } from "./components/device-image-args.ts";
 import {
   configCount,

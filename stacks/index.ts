@@ -24,5 +24,5 @@ export { LocalHost } from "./targets/local-host.ts";
 export { SshHost } from "./targets/ssh-host.ts";
 export type { SshArgs } from "./targets/ssh-settings.ts";
 export { VmHost, type VmHostArgs } from "./targets/vm-host.ts";
-export { vmFiles, type VmArgs } from "../schemas/vm.ts";
+export { vmFiles, type VmArgs } from "../schemas/vm-settings.ts";
 export { VmPlacement, type VmPlacementArgs } from "./providers/fleet/vm-placement.ts";

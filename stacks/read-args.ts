@@ -5,7 +5,7 @@ import { readMirrors, type Mirror } from "../schemas/mirrors.ts";
 import { optionalDuration } from "../schemas/sizes.ts";
 import { loadSpec, type LoadedSpec } from "../schemas/spec/load.ts";
 import { chooseTarget } from "../schemas/targets.ts";
-import { vmFiles } from "../schemas/vm.ts";
+import { vmFiles } from "../schemas/vm-settings.ts";
 import type { DeviceImageArgs } from "./components/device-image-args.ts";
 import { planImage, type ImagePlan } from "./plan.ts";
 import { projectRoot } from "./project-root.ts";

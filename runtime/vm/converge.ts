@@ -2,7 +2,8 @@
 import { chmod, chown, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { FLEET_PORT } from "../../schemas/fleet.ts";
-import { devicePort, VM_USER, type VmSettings } from "../../schemas/vm.ts";
+import { devicePort, VM_USER } from "../../schemas/vm.ts";
+import type { VmSettings } from "../../schemas/vm-settings.ts";
 import { instanceOf } from "../display/systemd.ts";
 import { remove } from "../host/files.ts";
 import { caddyfileOf } from "./https.ts";

@@ -1,4 +1,5 @@
-import { deviceHostname, devicePort, type VmSettings } from "../../schemas/vm.ts";
+import { deviceHostname, devicePort } from "../../schemas/vm.ts";
+import type { VmSettings } from "../../schemas/vm-settings.ts";
 import { localUrl } from "../server/protocol.ts";
 import { deviceNumbers } from "./settings.ts";
 

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { nameOfCache, parseCacheSettings } from "../../schemas/cache.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
-import type { VmArgs } from "../../schemas/vm.ts";
+import type { VmArgs } from "../../schemas/vm-settings.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { targetOf } from "../../stacks/providers/choice.ts";
 import type { SshArgs } from "../../stacks/targets/ssh-settings.ts";

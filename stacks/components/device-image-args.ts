@@ -1,6 +1,6 @@
 import type { TargetName } from "../../schemas/generated/manifest.ts";
 import type { Spec } from "../../schemas/generated/spec.ts";
-import type { VmArgs } from "../../schemas/vm.ts";
+import type { VmArgs } from "../../schemas/vm-settings.ts";
 import type { SshArgs } from "../targets/ssh-settings.ts";
 
 export interface DeviceImageArgs {

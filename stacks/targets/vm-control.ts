@@ -2,13 +2,8 @@
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { lastLineOf } from "../../schemas/last-line.ts";
-import {
-  vmFiles,
-  vmPaths,
-  type CaptureKind,
-  type VmArgs,
-  type VmDevice,
-} from "../../schemas/vm.ts";
+import { vmPaths, type CaptureKind, type VmDevice } from "../../schemas/vm.ts";
+import { vmFiles, type VmArgs } from "../../schemas/vm-settings.ts";
 import type { ExecOptions } from "./exec.ts";
 import { rootShell } from "./root-shell.ts";
 import { resolveSsh, type SshArgs } from "./ssh-settings.ts";

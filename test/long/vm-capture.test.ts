@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { vmFiles } from "../../schemas/vm.ts";
+import { vmFiles } from "../../schemas/vm-settings.ts";
 import { declareBuilderStages } from "../../stacks/components/image-stages.ts";
 import { listVmDevices, prepareCapture, verifyFreshVm } from "../../stacks/targets/vm-control.ts";
 import { planVm } from "../../stacks/vm-plan.ts";

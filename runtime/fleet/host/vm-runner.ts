@@ -7,7 +7,8 @@ import { DroidkilnError, messageOf, parseReport } from "../../../schemas/errors.
 import { fleetFolder, type ApplyRequest } from "../../../schemas/fleet-host.ts";
 import { FLEET_PORT } from "../../../schemas/fleet.ts";
 import { parseStored } from "../../../schemas/stored.ts";
-import { vmFiles, vmPaths, type VmArgs } from "../../../schemas/vm.ts";
+import { vmPaths } from "../../../schemas/vm.ts";
+import { vmFiles, type VmArgs } from "../../../schemas/vm-settings.ts";
 import { instanceOf } from "../../display/systemd.ts";
 import { remove, writeJson } from "../../host/files.ts";
 import { MANIFEST_FILE, type Image } from "../../provision/images.ts";

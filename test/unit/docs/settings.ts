@@ -2,7 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { parse } from "yaml";
 import { loadSpec } from "../../../schemas/spec/load.ts";
-import { checkVmSettings, vmFiles, vmPaths } from "../../../schemas/vm.ts";
+import { vmPaths } from "../../../schemas/vm.ts";
+import { checkVmSettings, vmFiles } from "../../../schemas/vm-settings.ts";
 import { argsFromConfig } from "../../../stacks/config.ts";
 import { hostsFromConfig } from "../../../stacks/fleet/config.ts";
 import { sharesOf } from "../../../stacks/fleet/shares.ts";

@@ -9,7 +9,7 @@ import { forbiddenDestinations } from "../../../runtime/vm/network.ts";
 import { androidProcesses } from "../../../runtime/vm/processes.ts";
 import { readSettings } from "../../../runtime/vm/settings.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
-import { checkVmSettings, vmFiles } from "../../../schemas/vm.ts";
+import { checkVmSettings, vmFiles } from "../../../schemas/vm-settings.ts";
 import { planVm } from "../../../stacks/vm-plan.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
 
