@@ -6,6 +6,7 @@ import { dockerLines, tagsOf } from "./docker.ts";
 import { labels, paths, VOLUME } from "./layout.ts";
 import {
   PROXY_VARIABLES,
+  proxyVariables,
   UNPRIVILEGED,
   withWorkbench,
   type ExecOptions,
@@ -57,7 +58,8 @@ export function withRuntime<T>(
       authorities && bench.write(AUTHORITIES, authorities),
     ]);
     const env = [
-      ...[...PROXY_VARIABLES, "DROIDKILN_DEBUG"].filter((name) => process.env[name]),
+      ...proxyVariables(),
+      ...(process.env.DROIDKILN_DEBUG ? ["DROIDKILN_DEBUG"] : []),
       ...(authorities ? [`NODE_EXTRA_CA_CERTS=${AUTHORITIES}`] : []),
     ];
     const call: CallRuntime = (command, request, options) =>

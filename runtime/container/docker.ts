@@ -1,10 +1,11 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { codeOf, DroidkilnError, parseReport } from "../../schemas/errors.ts";
 import { lastLinesOf } from "../host/child.ts";
+import { usersEnvironment } from "../provision/downloads/spec-network.ts";
 import { requireEmulatorHost } from "../provision/sdk/emulator-host.ts";
 
 export interface DockerOptions {
@@ -45,13 +46,18 @@ export function dockerFailure(command: string, output: string): DroidkilnError {
   );
 }
 
+/** The client would take the spec's proxy for its way to a remote engine. */
+export function spawnDocker(args: string[]): ChildProcessWithoutNullStreams {
+  return spawn("docker", args, { env: usersEnvironment() });
+}
+
 /**
  * Runs Docker's own client, which knows the user's contexts and registry logins, and returns its
  * output. If our runtime fails in a container, its error is thrown here.
  */
 export async function docker(args: string[], options: DockerOptions = {}): Promise<string> {
   const { stdin = "", timeoutMs = 120_000, onLine, withStderr, harmless, host } = options;
-  const child = spawn("docker", [...(host ? [`--host=${host}`] : []), ...args]);
+  const child = spawnDocker([...(host ? [`--host=${host}`] : []), ...args]);
   // Node's own `timeout` would keep us waiting that long if there is no such program.
   const timer = setTimeout(() => child.kill("SIGKILL"), timeoutMs).unref();
   child.once("close", () => clearTimeout(timer));

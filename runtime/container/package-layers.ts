@@ -8,7 +8,7 @@ import { digestOf, obtainBase } from "./base.ts";
 import { downloadFlags } from "./builder.ts";
 import { docker } from "./docker.ts";
 import { labels, paths, USER_ID } from "./layout.ts";
-import { PROXY_VARIABLES, withWorkbench, type Workbench } from "./workbench.ts";
+import { proxyVariables, withWorkbench, type Workbench } from "./workbench.ts";
 
 export interface LayerJob {
   tag: string;
@@ -23,7 +23,7 @@ async function install(
   packages: string[],
   { mirrors, report }: LayerJob,
 ): Promise<void> {
-  const env = PROXY_VARIABLES.filter((name) => process.env[name]);
+  const env = proxyVariables();
   // Other lines may show a mirror's URL.
   const onLine = (line: string): void => {
     if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);

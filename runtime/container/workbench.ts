@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { posix } from "node:path";
 import { text } from "node:stream/consumers";
 import { finishesWithin } from "../host/deadline.ts";
-import { docker, dockerFailure, LONG_MS, type DockerOptions } from "./docker.ts";
+import { adoptedNetwork } from "../provision/downloads/spec-network.ts";
+import { docker, dockerFailure, LONG_MS, spawnDocker, type DockerOptions } from "./docker.ts";
 import { USER } from "./layout.ts";
 import { passingName, START_TIMEOUT_MS } from "./leftovers.ts";
 
@@ -14,6 +14,14 @@ export const PROXY_VARIABLES = ["http", "https", "ftp", "all", "no"].flatMap((sc
   `${scheme}_proxy`,
   `${scheme.toUpperCase()}_PROXY`,
 ]);
+
+/** For `env` of a command that downloads. The spec's proxy holds no password, so it may be shown. */
+export function proxyVariables(): string[] {
+  const { proxy } = adoptedNetwork();
+  return PROXY_VARIABLES.filter((name) => process.env[name]).map((name) =>
+    process.env[name] === proxy ? `${name}=${proxy ?? ""}` : name,
+  );
+}
 
 /** How every container that runs Android is confined. */
 export const UNPRIVILEGED = [
@@ -73,7 +81,7 @@ export async function withWorkbench<T>(
 ): Promise<T> {
   const bench = new Workbench();
   const [entry, ...args] = [...init, "cat"];
-  const client = spawn("docker", [
+  const client = spawnDocker([
     ...["run", "--rm", "--interactive", "--pull=never", "--log-driver=none"],
     // Docker's client would add the proxies of its config file, and a commit would keep them.
     ...PROXY_VARIABLES.map((name) => `--env=${name}=`),

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { BuildNetwork } from "../../../schemas/build-network.ts";
 import { pemBlocksOf } from "../../../schemas/certificates.ts";
 
-let adopted: BuildNetwork = {};
+let adopted: BuildNetwork & { replaced?: NodeJS.ProcessEnv } = {};
 
 /** This process and its children download as the spec's `network` says, until the result is called. */
 export function adoptNetwork({ proxy, authorities }: BuildNetwork = {}): () => void {
@@ -12,15 +12,21 @@ export function adoptNetwork({ proxy, authorities }: BuildNetwork = {}): () => v
   const hasOwn = Object.entries(process.env).some(
     ([name, value]) => value && value !== proxy && /^https?_proxy$/i.test(name),
   );
-  adopted = { proxy: hasOwn ? undefined : proxy, authorities };
-  if (adopted.proxy) process.env.http_proxy = process.env.https_proxy = adopted.proxy;
+  adopted = { authorities };
+  if (proxy && !hasOwn) {
+    adopted = { authorities, proxy, replaced: { http_proxy, https_proxy } };
+    process.env.http_proxy = process.env.https_proxy = proxy;
+  }
   return () => {
-    if (adopted.proxy) Object.assign(process.env, { http_proxy, https_proxy });
+    Object.assign(process.env, adopted.replaced);
     adopted = before;
   };
 }
 
 export const adoptedNetwork = (): BuildNetwork => adopted;
+
+/** For a child that must not go through the spec's proxy. */
+export const usersEnvironment = (): NodeJS.ProcessEnv => ({ ...process.env, ...adopted.replaced });
 
 function namedInEnvironment(): string {
   try {
