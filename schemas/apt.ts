@@ -9,6 +9,19 @@ const SCRATCH = "/var/cache/droidkiln-apt";
 const AUTHORITIES = `${SCRATCH}/authorities.pem`;
 const URL_PATTERN = /\bhttps?:\/\/\S+/g;
 
+/** Among the words of each command that may download, or take long. */
+export const UNATTENDED = "DEBIAN_FRONTEND=noninteractive";
+
+/** apt reads these only in lower case. They are the host's, so a shell there must look. */
+const IN_LOWER_CASE = [
+  'export http_proxy="${http_proxy:-$HTTP_PROXY}" no_proxy="${no_proxy:-$NO_PROXY}"',
+  'export https_proxy="${https_proxy:-${HTTPS_PROXY:-$http_proxy}}"',
+  'exec "$@"',
+].join("; ");
+
+/** How apt refuses to go on from a run that a full disk or a kill has cut short. */
+const LEFT_HALF_DONE = /dpkg was interrupted|--fix-broken/;
+
 export function redirectSources(sources: string, mirrors: Mirror[]): string {
   return sources.replace(URL_PATTERN, (url) => applyMirrors(url.replace(/\/?$/, "/"), mirrors));
 }
@@ -58,6 +71,7 @@ export async function installPackages(
     `Dir::State::Lists=${SCRATCH}/lists`,
     `Dir::Cache=${SCRATCH}/cache`,
     "Acquire::Retries=3",
+    ...["localhost", "127.0.0.1"].map((host) => `Acquire::http::Proxy::${host}=DIRECT`),
     "Acquire::Languages=none",
     "APT::Update::Error-Mode=any",
     "Dpkg::Use-Pty=0",
@@ -66,18 +80,23 @@ export async function installPackages(
     "DPkg::Lock::Timeout=600",
     ...(authorities ? [`Acquire::https::CaInfo=${AUTHORITIES}`] : []),
   ];
-  const aptGet = [
-    "env",
-    "DEBIAN_FRONTEND=noninteractive",
-    "NEEDRESTART_MODE=l",
-    "apt-get",
-    "--yes",
-    "--quiet",
-  ];
+  const unattended = ["env", UNATTENDED, "NEEDRESTART_MODE=l", "LANGUAGE=C"];
+  const aptGet = [...unattended, "sh", "-c", IN_LOWER_CASE, "sh", "apt-get", "--yes", "--quiet"];
   aptGet.push(...settings.flatMap((setting) => ["--option", setting]));
   const verb = upgrade
     ? ["upgrade", "--with-new-pkgs"]
     : ["install", "--no-upgrade", "--no-remove"];
+  const install = (): Promise<string> =>
+    exec([...aptGet, ...verb, "--no-install-recommends", ...packages]);
+  const mendAndInstall = async (error: unknown): Promise<void> => {
+    if (!LEFT_HALF_DONE.test(messageOf(error))) throw error;
+    // What lacks a dependency fails here, and is left to apt.
+    await exec([...unattended, "dpkg", "--force-confold", "--configure", "--pending"]).catch(
+      String,
+    );
+    await exec([...aptGet, "install", "--fix-broken", "--no-remove", "--no-install-recommends"]);
+    await install();
+  };
   try {
     const folders = ["lists/partial", "cache/archives/partial"];
     await exec(["install", "-d", "-m", "755", SCRATCH]);
@@ -86,7 +105,7 @@ export async function installPackages(
     await copySources(exec, mirrors);
     if (authorities) await trustBesideSystem(exec, authorities);
     await exec([...aptGet, "update"]);
-    await exec([...aptGet, ...verb, "--no-install-recommends", ...packages]);
+    await install().catch(mendAndInstall);
     await exec(["rm", "-r", SCRATCH]);
   } catch (error) {
     await exec(["rm", "-rf", SCRATCH]).catch(() => undefined);

@@ -69,6 +69,12 @@ export function reportOf(error: unknown): ErrorReport {
     : { code: "UNEXPECTED", message, hint: "Run again with DROIDKILN_DEBUG=1 for a stack trace." };
 }
 
+/** Makes a full disk's hint the one that suits the host. */
+export function withRoomHint(error: unknown, hint?: string): unknown {
+  const { code, message } = reportOf(error);
+  return hint && code === "DISK_FULL" ? new DroidkilnError(code, message, hint) : error;
+}
+
 export function formatReport({ code, message, hint }: ErrorReport): string {
   return `error: ${message}\nhint: ${hint} [${code}]`;
 }

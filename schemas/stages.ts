@@ -96,6 +96,8 @@ export interface StageRequest<K extends StageKind = StageKind> {
   sources: SourceLocations;
   mirrors: Mirror[];
   network?: BuildNetwork;
+  /** What to do about a full disk, where `droidkiln prune` on the user's machine would not help. */
+  roomHint?: string;
   bootTimeoutMs?: number;
   cache?: CacheSettings;
   /** The key of the `system-packages` stage to run on. */

@@ -1,4 +1,3 @@
-import { stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { imageOutput, isDeviceClaim } from "../../schemas/stages.ts";
@@ -9,7 +8,7 @@ import { findImage } from "./images.ts";
 import { readClaims, removeClaim } from "./store/claims.ts";
 import { diskBytes } from "./store/contents.ts";
 import { lockFileOf, removeOutput } from "./store/outputs.ts";
-import { abandonedScratch } from "./store/scratch.ts";
+import { abandonedScratch, oldEntries } from "./store/scratch.ts";
 
 export interface PruneOptions {
   /** Removes just these, even if a stack or an import claims them. */
@@ -26,9 +25,6 @@ export interface Pruned {
   bytes: number;
 }
 
-/** A build that has just begun holds no claim on its runtime and uploads yet. */
-const GRACE_MS = 24 * 3600_000;
-
 async function entriesOf(home: string, ...folders: string[]): Promise<string[]> {
   const lists = folders.map(async (folder) =>
     (await namesIn(join(home, folder))).map((name) => `${folder}/${name}`),
@@ -42,11 +38,10 @@ export function outputsOf(home: string): Promise<string[]> {
 
 async function leftovers(home: string): Promise<string[]> {
   const runtimes = (await readClaims(home)).map(({ runtime = "" }) => `runtime/${runtime}`);
-  const old: string[] = [];
-  for (const path of await entriesOf(home, "runtime", "uploads")) {
-    if (!runtimes.includes(path) && Date.now() - (await stat(join(home, path))).mtimeMs > GRACE_MS)
-      old.push(path);
-  }
+  const old = [
+    ...(await oldEntries(home, "runtime")).filter((path) => !runtimes.includes(path)),
+    ...(await oldEntries(home, "uploads")),
+  ];
   const scratch = (await abandonedScratch(home)).map((folder) => relative(home, folder));
   return [...scratch, ...old, ...(await entriesOf(home, "failures", "reports"))];
 }

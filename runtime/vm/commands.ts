@@ -1,12 +1,19 @@
 // `node runtime.mjs vm COMMAND`, which a kvm-vm machine also has as `droidkiln-vm COMMAND`.
 import { readFile } from "node:fs/promises";
 import { buffer, json } from "node:stream/consumers";
-import { DroidkilnError, formatReport, reportOf } from "../../schemas/errors.ts";
+import {
+  codeOf,
+  DroidkilnError,
+  formatReport,
+  reportOf,
+  withRoomHint,
+} from "../../schemas/errors.ts";
 import type { StageRequest } from "../../schemas/stages.ts";
 import { vmPaths, type VmFile } from "../../schemas/vm.ts";
 import { prepareServices } from "../display/prepare.ts";
 import { instanceOf } from "../display/systemd.ts";
 import { remove, writeJson } from "../host/files.ts";
+import { fullDisk } from "../host/free-space.ts";
 import { readManifest } from "../provision/images.ts";
 import { fetchHealth } from "../server/client.ts";
 import { DEFAULT_ADDRESS, localUrl } from "../server/protocol.ts";
@@ -62,8 +69,10 @@ const forBuilds: Commands = {
     const request = JSON.parse(await readFile(files.request, "utf8")) as StageRequest;
     await remove(files.request);
     let succeeded = true;
-    await runStageJob(request, report).catch((error: unknown) => {
-      console.log(formatReport(reportOf(error)));
+    await runStageJob(request, report).catch(async (error: unknown) => {
+      // apt, systemd and Node's own streams each word a full disk in their own way, or not at all.
+      const cause = codeOf(error) === "DISK_FULL" ? error : ((await fullDisk("/var")) ?? error);
+      console.log(formatReport(reportOf(withRoomHint(cause, request.roomHint))));
       succeeded = false;
     });
     await writeJson(files.status, { succeeded });

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { imageOutput, type StageRequest } from "../../schemas/stages.ts";
 import { VM_TARGET, vmPaths } from "../../schemas/vm.ts";
 import { renderUnit, UNIT_HEADER, type Unit } from "../display/systemd.ts";
-import { namesIn, remove, writeJson } from "../host/files.ts";
+import { namesIn, remove, writeJson, writeWhole } from "../host/files.ts";
 import { readManifest } from "../provision/images.ts";
 import { readIfPresent } from "../server/state-files.ts";
 import { converge } from "./converge.ts";
@@ -42,15 +42,17 @@ async function requireOwnNames(names: string[]): Promise<void> {
   }
 }
 
+/** Each whole or not at all: systemd takes an empty file for a mask. */
 export async function writeUnits(units: Record<string, Unit>): Promise<void> {
   for (const [name, unit] of Object.entries(units))
-    await writeFile(join(hostPaths.units, name), renderUnit(unit));
+    await writeWhole(join(hostPaths.units, name), renderUnit(unit));
 }
 
-async function removeUnits(): Promise<void> {
+async function removeUnits(kept: string[] = []): Promise<void> {
   for (const name of await namesIn(hostPaths.units)) {
     const file = join(hostPaths.units, name);
-    if (name.startsWith("android-") && (await isOurs(file))) await remove(file);
+    if (name.startsWith("android-") && !kept.includes(name) && (await isOurs(file)))
+      await remove(file);
   }
 }
 
@@ -97,8 +99,8 @@ export async function install(
   await relink(folder, vmPaths.image);
   await relink(thisRuntime(), vmPaths.runtime);
   await relink(join(hostPaths.bundles, `${server}.mjs`), vmPaths.server);
-  await removeUnits();
   await writeUnits(units);
+  await removeUnits(Object.keys(units));
   await systemctl("enable", VM_TARGET);
   if (!vmFiles || isFleets) return;
   report("starting the devices");

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, symlink, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { rename, symlink } from "node:fs/promises";
 import { VM_USER, vmPaths } from "../../schemas/vm.ts";
-import { remove } from "../host/files.ts";
+import { remove, writeWhole } from "../host/files.ts";
 import { run } from "../host/run.ts";
 import { hostPaths, NETWORK_USER } from "./layout.ts";
 import { RESOLVER_FILE } from "./network.ts";
@@ -28,10 +27,9 @@ export async function prepareHost(): Promise<void> {
   await run("install", ["-d", "-m", "700", "-o", VM_USER, "-g", VM_USER, vmPaths.home]);
   // They were copied with root's own umask.
   await run("chmod", ["-R", "a+rX", hostPaths.bundles]);
-  if (!existsSync(hostPaths.resolver)) await writeFile(hostPaths.resolver, RESOLVER_FILE);
+  if (!existsSync(hostPaths.resolver)) await writeWhole(hostPaths.resolver, RESOLVER_FILE);
   // Installed units keep their runtime until the next installation.
   if (!existsSync(hostPaths.installed)) await relink(thisRuntime(), vmPaths.runtime);
-  await mkdir(dirname(hostPaths.command), { recursive: true });
   const script = `#!/bin/sh\nexec node ${vmPaths.runtime} vm "$@"\n`;
-  await writeFile(hostPaths.command, script, { mode: 0o755 });
+  await writeWhole(hostPaths.command, script, 0o755);
 }

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
 import type { BuildNetwork } from "../../schemas/build-network.ts";
 import { isSharedStage, nameOfCache, type CacheSettings } from "../../schemas/cache.ts";
+import { withRoomHint } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
 import {
@@ -92,7 +93,9 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
     const inspection = builder.host.inspect(output, owner);
     this.#command = inspection
       .then((found) => this.#declare(name, plan, { stage, output, owner }, found))
-      .catch((error: unknown) => Promise.reject(visibleError(error)));
+      .catch((error: unknown) =>
+        Promise.reject(visibleError(withRoomHint(error, builder.host.roomHint))),
+      );
     const folder = this.#command.then(async ({ stdout }) => {
       const { home } = await inspection;
       return stdout.apply(() => builder.host.locate(home, output));
@@ -142,6 +145,7 @@ export abstract class Stage<K extends StageKind = StageKind> extends pulumi.Comp
       sources: reachable,
       mirrors,
       network: builder.network,
+      roomHint: host.roomHint,
       bootTimeoutMs,
       systemKey: system?.key,
       withoutKvm,

@@ -46,6 +46,8 @@ export abstract class BuildHost {
   readonly throwaway?: boolean;
   /** Set for a host that is reached over SSH. */
   connection?: SshConnection;
+  /** What to do about a full disk there, if the usual hint does not apply. */
+  readonly roomHint?: string;
   /** Chooses among the runtime's ways to run a stage. */
   protected readonly commandPrefix: string = "";
   readonly #home: string | undefined;

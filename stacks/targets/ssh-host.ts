@@ -8,11 +8,13 @@ import { putFile, sendSources } from "./transfer.ts";
 /** Another Linux machine, which needs Node and the engine's programs. */
 export class SshHost extends BuildHost {
   override readonly connection: SshConnection;
+  override readonly roomHint: string;
   protected readonly exec: Exec;
 
   constructor(args: SshArgs) {
     super(args.home);
     this.connection = resolveSsh(args);
+    this.roomHint = `Free some space on ${this.connection.host}, or name a folder on a larger disk there with --ssh-home.`;
     const link = new SshLink(this.connection);
     this.exec = (words, options) => link.exec(words, options);
   }

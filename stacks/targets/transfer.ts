@@ -1,15 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import pLimit from "p-limit";
+import { codeOf } from "../../schemas/errors.ts";
 import type { SourceLocation, SourceLocations } from "../../schemas/stages.ts";
 import { succeeds, TRANSFER_TIMEOUT_MS, type Exec } from "./exec.ts";
 
 /** sshd allows ten sessions on a connection by default. */
 const inTurn = pLimit(6);
 
-function copy(exec: Exec, file: string, to: string): Promise<string> {
+async function copy(exec: Exec, file: string, to: string): Promise<void> {
   const options = { stdin: { file }, timeoutMs: TRANSFER_TIMEOUT_MS };
-  return inTurn(() => exec(["dd", "bs=1M", `of=${to}`], options));
+  try {
+    // A full disk is told by its English words.
+    await inTurn(() => exec(["env", "LC_ALL=C", "dd", "bs=1M", `of=${to}`], options));
+  } catch (error) {
+    // The part that arrived would keep that disk full.
+    if (codeOf(error) === "HOST_COMMAND_FAILED") await inTurn(() => exec(["rm", "-f", to]));
+    throw error;
+  }
 }
 
 /** Whole or not at all. A file that is there is skipped. `mode` is for the two folders above it. */

@@ -1,5 +1,5 @@
 import { join, quote } from "shlex";
-import { installPackages } from "../../schemas/apt.ts";
+import { installPackages, UNATTENDED } from "../../schemas/apt.ts";
 import type { BuildNetwork } from "../../schemas/build-network.ts";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
@@ -23,10 +23,14 @@ const PROBE = [
 
 /** With its own session and its output in a file, apt outlives the connection. A rerun waits for it. */
 const SHELTERED =
-  'exec 9>"$0.lock" && flock 9 && setsid -w "$@" >"$0" 2>&1 9>&- || { tail "$0" >&2; exit 1; }';
+  'exec 9>"$0.lock" && flock 9 && setsid -w "$@" >"$0" 2>&1 9>&- || { tail -n 30 "$0" >&2; exit 1; }';
 
-const UNLESS_OWN_PROXY =
-  '[ "$http_proxy$https_proxy" ] || export http_proxy="$0" https_proxy="$0"; exec "$@"';
+/** The proxy of /etc/environment, which sudo drops, or else the spec's. */
+const THROUGH_PROXY = [
+  `set -f; for line in $(grep -si '^[a-z]*_proxy=' /etc/environment | tr -d "\\"' "); do export "$line"; done`,
+  '[ "$http_proxy$https_proxy$HTTP_PROXY$HTTPS_PROXY" ] || export http_proxy="$0"',
+  'exec "$@"',
+].join("; ");
 
 export interface VmHostArgs {
   /** Root, or a user with passwordless sudo. Default: this machine. */
@@ -47,6 +51,7 @@ function unfit(cause: string, hint: string): DroidkilnError {
 /** A Debian machine with systemd and KVM. Each stage runs there as a unit, detached from the build. */
 export class VmHost extends BuildHost {
   override readonly throwaway: boolean;
+  override readonly roomHint: string;
   readonly #args: VmHostArgs;
   readonly #shell: RootShell;
   #probe: Promise<string[]> | undefined;
@@ -62,6 +67,9 @@ export class VmHost extends BuildHost {
     this.throwaway = args.throwaway ?? false;
     this.connection = args.ssh && resolveSsh(args.ssh);
     this.#shell = rootShell(this.connection);
+    this.roomHint = this.throwaway
+      ? "Raise `disk` in the spec. The builder's own disk grows with it."
+      : `Free some space on ${this.connection?.host ?? "this machine"}, or mount a larger disk at ${vmPaths.home}.`;
   }
 
   protected runNode(args: string[], stdin: string): Promise<string> {
@@ -113,11 +121,10 @@ export class VmHost extends BuildHost {
   }
 
   async #installNode(): Promise<void> {
-    const { proxy, authorities } = this.#args.network ?? {};
-    const through = proxy ? ["sh", "-c", UNLESS_OWN_PROXY, proxy] : [];
+    const { proxy = "", authorities } = this.#args.network ?? {};
     const exec = (words: string[], stdin?: string): Promise<string> => {
-      const shelter = words.includes("apt-get")
-        ? [...through, "sh", "-c", SHELTERED, "/run/droidkiln-apt"]
+      const shelter = words.includes(UNATTENDED)
+        ? ["sh", "-c", THROUGH_PROXY, proxy, "sh", "-c", SHELTERED, "/run/droidkiln-apt"]
         : [];
       return this.#shell.exec([...shelter, ...words], { stdin, timeoutMs: APT_TIMEOUT_MS });
     };

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { DroidkilnError } from "../../../schemas/errors.ts";
+import { DroidkilnError, withRoomHint } from "../../../schemas/errors.ts";
 import { formatDuration } from "../../../schemas/sizes.ts";
 import {
   stageKey,
@@ -14,6 +14,7 @@ import { remove, writeJson } from "../../host/files.ts";
 import { openDownloadStore } from "../download-store.ts";
 import { isComplete } from "../store/contents.ts";
 import { ensureOutput } from "../store/outputs.ts";
+import { sweepUploads } from "../store/scratch.ts";
 import { androidSdk } from "./android-sdk.ts";
 import { FINDINGS_FILE, type Findings, type Stage } from "./context.ts";
 import { customization } from "./customization.ts";
@@ -126,6 +127,7 @@ export async function runStage(
 ): Promise<void> {
   const onWait = (): void => report("waiting for another build of the same stage");
   try {
+    await sweepUploads(home);
     const made = await ensureOutput(
       home,
       request.claim,
@@ -133,6 +135,8 @@ export async function runStage(
       onWait,
     );
     if (!made) report("cached");
+  } catch (error) {
+    throw withRoomHint(error, request.roomHint);
   } finally {
     await remove(join(home, "uploads", request.claim.token));
   }

@@ -8,6 +8,7 @@ import { fullDisk } from "../../host/free-space.ts";
 
 /** A new folder is locked a moment after it is made, and only then gets its `output`. */
 const YOUNG_MS = 60_000;
+const GRACE_MS = 24 * 3600_000;
 
 /** Scratch folders whose process was killed. */
 export async function abandonedScratch(home: string): Promise<string[]> {
@@ -27,6 +28,21 @@ export async function abandonedScratch(home: string): Promise<string[]> {
 
 /** Whatever two processes get in each other's way over, a later one removes. */
 const discard = (folder: string): Promise<void> => remove(folder).catch(() => undefined);
+
+/** What has lain in a folder of the home for longer than a build takes to use or claim it. */
+export async function oldEntries(home: string, folder: "runtime" | "uploads"): Promise<string[]> {
+  const old: string[] = [];
+  for (const name of await namesIn(join(home, folder))) {
+    const stats = await stat(join(home, folder, name)).catch(() => undefined);
+    if (stats && Date.now() - stats.mtimeMs > GRACE_MS) old.push(`${folder}/${name}`);
+  }
+  return old;
+}
+
+/** Files that were sent for stages which never ran. A build host may never be pruned. */
+export async function sweepUploads(home: string): Promise<void> {
+  await Promise.all((await oldEntries(home, "uploads")).map((path) => discard(join(home, path))));
+}
 
 /** Gives back the space that killed builds hold. */
 export async function sweepScratch(home: string): Promise<void> {
