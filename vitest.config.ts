@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 const onRealAndroid = process.env.DROIDKILN_TEST_ANDROID === "1";
 const standInOnly = ["test/e2e/stand-in-*", "test/e2e/emulator-engine.test.ts"];
-const longOnRealAndroid = ["test/long/{docker-build,docker-device,qemu-faults,ssh}.test.ts"];
+const longOnRealAndroid = ["test/long/{docker-device,ssh}.test.ts"];
 // Real Android can take half an hour for one boot, and a test may need three.
 const e2eTimeout = onRealAndroid ? 4 * 3600_000 : 600_000;
 

@@ -5,7 +5,8 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { makeApk } from "../stand-in/android/apk.ts";
 import { buildIso } from "../stand-in/iso/build.ts";
-import { freePort, installSdk, patiently, workplace } from "../support/stand-in-guests.ts";
+import { freePort } from "../support/ports.ts";
+import { installSdk, patiently, workplace } from "../support/stand-in-guests.ts";
 
 test("the ISO runs the hook, asks for a key, and keeps root's powers for root", async () => {
   const { home, port, sh, adb, connect, start } = await workplace();

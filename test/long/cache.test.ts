@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { makeApk } from "../stand-in/android/apk.ts";
-import { BASE, startDocker, startRegistry } from "../support/docker.ts";
+import { BASE, canRunDocker, startDocker } from "../support/docker.ts";
 import {
   baseSpec,
   bootTimeout,
@@ -12,6 +12,8 @@ import {
   scratchFolder,
   writeFiles,
 } from "../support/project.ts";
+import { startRegistry } from "../support/registry.ts";
+import { phone } from "../support/vm-project.ts";
 
 /** Builds the spec with that version of its app, and gives the stages that started an engine. */
 async function buildOnRunner(spec, versionCode, flags, env) {
@@ -48,12 +50,8 @@ test("an empty runner with a changed APK runs no first boot", async () => {
   expect(existsSync(join(location, "bom.cdx.json"))).toBe(true);
 });
 
-test.skipIf(process.getuid() !== 0)("nor does an empty Docker engine (needs root)", async () => {
-  const spec = {
-    system: "system-images;android-35;google_apis;x86_64",
-    device: { width: 360, height: 640, density: 160 },
-    display: "none",
-  };
+test.skipIf(!canRunDocker)("nor does an empty Docker engine (needs root)", async () => {
+  const spec = { ...phone, display: "none" };
   const flags = ["--base", BASE, "--accept-license=android-sdk-license"];
   const cache = scratchFolder();
   const results = [];

@@ -2,28 +2,28 @@
 // tests tell one story, in order.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { parse } from "yaml";
 import { packagePath } from "../../schemas/package-root.ts";
 import { parseStored } from "../../schemas/stored.ts";
 import { makeApk } from "../stand-in/android/apk.ts";
-import { BASE, canRunDocker, PASSWORD, startDocker, type TestDocker } from "../support/docker.ts";
+import { PASSWORD } from "../support/debian-root.ts";
+import { BASE, canRunDocker, startDocker, type TestDocker } from "../support/docker.ts";
 import {
   droidkiln,
   droidkilnJson,
-  execute,
   onRealAndroid,
   scratchFolder,
   writeFiles,
 } from "../support/project.ts";
+import { ownProjectFile, runPulumi } from "../support/pulumi.ts";
+import { phone } from "../support/vm-project.ts";
 
 const cwd = scratchFolder();
 const spec = {
+  ...phone,
   name: "shop",
-  system: "system-images;android-35;google_apis;x86_64",
-  device: { width: 360, height: 640, density: 160 },
   display: "none",
   apps: ["shop.apk"],
   files: [{ from: "media", to: "/sdcard/media" }],
@@ -42,9 +42,7 @@ let engine: TestDocker;
 let options: { cwd: string; env: NodeJS.ProcessEnv };
 
 async function pulumi(...args: string[]) {
-  const flags = ["--stack=docker", "--non-interactive", "--color=never"];
-  const { status, output } = await execute("pulumi", [...args, ...flags], options);
-  expect(status, output).toBe(0);
+  const { output } = await runPulumi([...args, "--stack=docker"], options);
   expect(output).not.toContain(PASSWORD);
   return output;
 }
@@ -70,9 +68,8 @@ describe.skipIf(onRealAndroid || !canRunDocker)("pulumi up (needs root for docke
   beforeAll(async () => {
     engine = await startDocker();
     options = { cwd, env: engine.env };
-    const project = parse(readFileSync(packagePath("Pulumi.yaml"), "utf8"));
     writeFiles(cwd, {
-      "Pulumi.yaml": { ...project, main: packagePath(project.main) },
+      "Pulumi.yaml": ownProjectFile(),
       "stacks/Pulumi.docker.yaml": { config },
       "shop.yaml": spec,
       "shop.apk": apk(1),

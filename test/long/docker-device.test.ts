@@ -4,13 +4,8 @@ import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { findProgram } from "../../scripts/setup/find-program.ts";
-import {
-  BASE,
-  canRunDocker,
-  startDocker,
-  startRegistry,
-  type TestDocker,
-} from "../support/docker.ts";
+import { BASE, canRunDocker, startDocker, type TestDocker } from "../support/docker.ts";
+import { freePort } from "../support/ports.ts";
 import {
   droidkiln,
   droidkilnJson,
@@ -18,7 +13,8 @@ import {
   scratchFolder,
   writeFiles,
 } from "../support/project.ts";
-import { forward, freePort, slowly } from "../unit/server/support.ts";
+import { startRegistry } from "../support/registry.ts";
+import { forward, slowly } from "../unit/server/support.ts";
 
 const cwd = scratchFolder();
 const [width, height] = [540, 1200];

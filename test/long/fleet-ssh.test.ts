@@ -13,6 +13,7 @@ import {
   baseSpec,
   bootTimeout,
   droidkiln,
+  droidkilnJson,
   execute,
   scratchFolder,
   sharedImage,
@@ -147,12 +148,11 @@ it("gives that file's SSH key no shell, no forwarding and no other port", async 
 });
 
 it("keeps its image from prune", async () => {
-  const before = pids();
-  await droidkiln(["prune", "--all"], {
+  const { inUse } = await droidkilnJson(["prune", "--all"], {
     env: { DROIDKILN_HOME: farHome, DOCKER_HOST: "unix:///none" },
   });
   expect(readdirSync(join(farHome, "images"))).toEqual([readManifest(image).id]);
-  expect(pids()).toEqual(before);
+  expect(inUse).toEqual([`images/${readManifest(image).id}`]);
 });
 
 it("stops a new image at the first device that fails", async () => {

@@ -12,12 +12,10 @@ import { FakeFreestyle } from "../support/freestyle.ts";
 import { inlineStack } from "../support/inline-stack.ts";
 import { canRunMachines, startMachine, type TestMachine } from "../support/machine.ts";
 import { droidkilnJson, scratchFolder, writeFiles } from "../support/project.ts";
+import { phone } from "../support/vm-project.ts";
 
 const cwd = writeFiles(scratchFolder(), {
-  "shop.yaml": {
-    ...{ name: "shop", system: "system-images;android-35;google_apis;x86_64" },
-    ...{ device: { width: 360, height: 640, density: 160 }, display: "none", memory: "1G" },
-  },
+  "shop.yaml": { ...phone, name: "shop", display: "none", memory: "1G" },
 });
 const fake = new FakeFreestyle();
 const machineIds: string[] = [];

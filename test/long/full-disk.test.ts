@@ -1,43 +1,28 @@
 // A real disk that fills, at each step of one build and of its image's life. The tests run in order.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { packagePath } from "../../schemas/package-root.ts";
 import { MIB } from "../../schemas/sizes.ts";
-import { canMount, privateMounts } from "../support/mounts.ts";
+import { droidkilnUntil, expectFullDisk } from "../support/full-disk.ts";
+import { canMount, privateMounts, type Disk, type PrivateMounts } from "../support/mounts.ts";
 import { baseSpec, scratchFolder, writeFiles } from "../support/project.ts";
+import { startSshd } from "../support/sshd.ts";
+import { warmEmulatorImage } from "../support/warm.ts";
 import { beginFile, serve } from "../unit/downloads/support.ts";
 
 const cwd = writeFiles(scratchFolder(), { "a.yaml": { extends: baseSpec, name: "a" } });
 const [home, elsewhere] = [join(cwd, "home"), join(cwd, "elsewhere")];
 const build = ["build", "a.yaml", "--boot-timeout=30m"];
-/** Waiting out a boot, or Pulumi's retries, would take far longer. */
-const QUICK_MS = 120_000;
 
 describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
-  let mounts: Awaited<ReturnType<typeof privateMounts>>;
-  let disk, stateDisk, otherDisk: Awaited<ReturnType<typeof mounts.disk>>;
+  let mounts: PrivateMounts;
+  let disk: Disk, stateDisk: Disk, otherDisk: Disk;
   const namesIn = (...path: string[]) => readdirSync(mounts.outside(join(...path)));
 
-  /** Does `act` once the command has said `cue`. */
-  async function droidkiln(args: string[], cue?: RegExp, act?: () => Promise<void>) {
-    const words = [...mounts.enter(cwd), process.execPath, packagePath("dist/droidkiln.cjs")];
-    const env = { ...process.env, DROIDKILN_HOME: home };
-    const child = spawn(words[0], [...words.slice(1), ...args], { env });
-    const closed = once(child, "close");
-    let output = "";
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (s) => (output += s));
-    if (cue) {
-      const hasCome = () => cue.test(output) || child.exitCode !== null;
-      await expect.poll(hasCome, { timeout: 600_000, interval: 10 }).toBe(true);
-      expect(output).toMatch(cue);
-      await act();
-    }
-    const start = performance.now();
-    const [status] = await closed;
-    return { status, output, elapsed: performance.now() - start };
+  function droidkiln(args: string[], cue?: RegExp, act?: () => Promise<void>) {
+    const env = { DROIDKILN_HOME: home };
+    return droidkilnUntil(args, { within: mounts.enter(cwd), env, cue, act });
   }
 
   async function succeeds(...args: string[]) {
@@ -46,13 +31,11 @@ describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
     return output;
   }
 
-  async function isRefused(...command: Parameters<typeof droidkiln>) {
-    const { status, output, elapsed } = await droidkiln(...command);
-    expect(output).toMatch(/^error: .*\nhint: Free some space.* \[DISK_FULL\]$/m);
-    expect(status).toBe(2);
-    expect(elapsed, output).toBeLessThan(QUICK_MS);
-    return output;
-  }
+  const word = (text?: string) =>
+    succeeds("shell", text ? `echo ${text} > /data/local/tmp/word` : "cat /data/local/tmp/word");
+
+  const isRefused = async (...command: Parameters<typeof droidkiln>) =>
+    expectFullDisk(await droidkiln(...command));
 
   beforeAll(async () => {
     mounts = await privateMounts();
@@ -156,8 +139,6 @@ describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
   });
 
   it("stops a checkpoint and a suspension, and harms neither the device nor the last checkpoint", async () => {
-    const word = (text?: string) =>
-      succeeds("shell", text ? `echo ${text} > /data/local/tmp/word` : "cat /data/local/tmp/word");
     await succeeds("start", "a", "--persistent");
     await word("first");
     await succeeds("checkpoint", "one");
@@ -179,5 +160,57 @@ describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
     await disk.empty();
     await write;
     expect(await succeeds("shell", "wc -c < /data/local/tmp/big")).toContain("30000000");
+  });
+
+  it("keeps an emulator from starting, saving and resuming, and it loses nothing", async () => {
+    await succeeds("stop", "--all", "--remove");
+    vi.stubEnv("ANDROID_EMULATOR_KVM_DEVICE", "/dev/null");
+    const start = ["start", await warmEmulatorImage(), "--persistent", "--name=emulator"];
+    const needsRoom = async (bytes: number, ...args: string[]) => {
+      await disk.leave(bytes);
+      await isRefused(args);
+      await disk.empty();
+    };
+    await needsRoom(MIB, ...start);
+    await needsRoom(1024 * MIB, ...start);
+    await succeeds(...start);
+    await word("first");
+    await succeeds("checkpoint", "one");
+    await word("second");
+    await succeeds("shell", "setprop debug.note in-memory");
+    await needsRoom(0, "checkpoint", "one");
+    await succeeds("suspend");
+    await needsRoom(0, "resume");
+    await succeeds("resume");
+    expect(await succeeds("shell", "getprop debug.note")).toContain("in-memory");
+    expect(await word()).toContain("second");
+    await succeeds("rollback", "one");
+    expect(await word()).toContain("first");
+  });
+
+  it("names an SSH host, keeps no part of an upload there, and goes on once there is room", async () => {
+    const sshd = await startSshd(mounts.enter());
+    onTestFinished(() => sshd.stop());
+    const far = join(elsewhere, "home");
+    const system = { iso: join(process.env.STAND_IN_DIR, "android-x86.iso") };
+    writeFiles(cwd, { "far.yaml": { name: "far", system, memory: "1G", cores: 1, warm: false } });
+    const args = ["build", "far.yaml", ...sshd.flags(far)];
+    const hint = "Free some space on 127.0.0.1, or name a folder on a larger disk there";
+    writeFiles(mounts.outside(elsewhere), { note: "An empty tmpfs cannot be made full." });
+    await otherDisk.leave(MIB);
+    expectFullDisk(await droidkiln(args), hint);
+    expect(namesIn(far, "runtime")).toEqual([]);
+    await otherDisk.leave(60 * MIB);
+    expectFullDisk(await droidkiln(args), hint);
+    expect(await otherDisk.free()).toBeGreaterThan(20 * MIB);
+    await otherDisk.empty();
+    expectFullDisk(
+      await droidkiln(args, /first-boot +started QEMU/, () => otherDisk.leave(0)),
+      hint,
+    );
+    await otherDisk.empty();
+    await mounts.run("find", join(far, "uploads"), "-exec", "touch", "-d", "2 days ago", "{}", "+");
+    expect(await succeeds(...args)).toMatch(/^android-sdk +cached[^]*is built and verified/m);
+    expect(namesIn(far, "uploads")).toEqual([]);
   });
 });

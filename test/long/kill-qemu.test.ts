@@ -2,10 +2,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { parse } from "yaml";
 import { packagePath } from "../../schemas/package-root.ts";
 import { during, endOf, killRepeatedly } from "../support/kills.ts";
-import { baseSpec, droidkilnJson, execute, scratchFolder, writeFiles } from "../support/project.ts";
+import { baseSpec, droidkilnJson, scratchFolder, writeFiles } from "../support/project.ts";
+import { ownProjectFile, PLAINLY, runPulumi } from "../support/pulumi.ts";
 
 const cwd = writeFiles(scratchFolder(), {
   "a.yaml": { extends: baseSpec, name: "killed", timezone: "Asia/Tokyo" },
@@ -52,23 +52,18 @@ it("goes on from each kill of `droidkiln build`, to a verified image", async () 
 });
 
 it("goes on from each kill of plain `pulumi up`, on the backend of `pulumi login`", async () => {
-  const project = parse(readFileSync(packagePath("Pulumi.yaml"), "utf8"));
   writeFiles(cwd, {
-    "Pulumi.yaml": { ...project, main: packagePath(project.main) },
+    "Pulumi.yaml": ownProjectFile(),
     "stacks/Pulumi.dev.yaml": { config: { "droidkiln:spec": "b.yaml" } },
     "b.yaml": { extends: "a.yaml", name: "plain" },
   });
   const env = { ...options.env, PULUMI_BACKEND_URL: undefined, PULUMI_HOME: join(cwd, "pulumi") };
-  const flags = ["--non-interactive", "--color=never"];
-  const pulumi = async (...args: string[]) => {
-    const { status, output } = await execute("pulumi", [...args, ...flags], { cwd, env });
-    expect(status, output).toBe(0);
-  };
+  const pulumi = (...args: string[]) => runPulumi(args, { cwd, env });
   await pulumi("login", `file://${encodeURI(cwd)}`);
   await pulumi("stack", "init", "dev");
   const up = ["up", "--yes", "--skip-preview"];
   await killRepeatedly({
-    ...{ cwd, env, command: ["pulumi", ...up, ...flags] },
+    ...{ cwd, env, command: ["pulumi", ...up, ...PLAINLY] },
     async afterKill() {
       expect(await droidkilnJson(["images"], options)).toMatchObject([{ name: "killed" }]);
     },

@@ -1,9 +1,9 @@
 // The docker target behind a proxy and a private CA, on a volume that fills, with two builds at once.
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { paths, USER_ID, VOLUME } from "../../runtime/container/layout.ts";
-import { APT_ORIGIN } from "../support/docker-base.ts";
+import { APT_ORIGIN } from "../support/debian-root.ts";
 import { BASE, canRunDocker, startDocker, type TestDocker } from "../support/docker.ts";
-import { PROXY_PASSWORD, startOfficeNetwork } from "../support/office-network.ts";
+import { googleOrigin, PROXY_PASSWORD, startOfficeNetwork } from "../support/office-network.ts";
 import { droidkiln, scratchFolder, writeFiles } from "../support/project.ts";
 import { phone } from "../support/vm-project.ts";
 
@@ -15,7 +15,7 @@ describe.skipIf(!canRunDocker)("Docker in an office (needs root for dockerd)", (
   function build(spec: string) {
     const env = {
       ...engine.env,
-      ...{ https_proxy: office.url, NODE_EXTRA_CA_CERTS: "büro ca.pem" },
+      ...{ HTTPS_PROXY: office.url, NODE_EXTRA_CA_CERTS: "büro ca.pem" },
       DROIDKILN_MIRROR: `${APT_ORIGIN}=https://apt.example`,
     };
     const flags = [`--base=${BASE}`, "--accept-license=android-sdk-license"];
@@ -24,10 +24,7 @@ describe.skipIf(!canRunDocker)("Docker in an office (needs root for dockerd)", (
 
   beforeAll(async () => {
     engine = await startDocker();
-    const [, sdk] = /dl\.google\.com\S*=(\S*)\/android\/repository/.exec(
-      process.env.DROIDKILN_MIRROR,
-    );
-    office = await startOfficeNetwork({ "dl.google.com": sdk, "apt.example": engine.apt.url });
+    office = await startOfficeNetwork({ ...googleOrigin(), "apt.example": engine.apt.url });
     writeFiles(cwd, {
       "büro ca.pem": office.authority,
       "a.yaml": { ...phone, display: "none" },

@@ -4,7 +4,6 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { parse } from "yaml";
 import { qcow2Resources } from "../../runtime/qcow2/resources.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import { packagePath } from "../../schemas/package-root.ts";
@@ -17,7 +16,9 @@ import { makeApk } from "../stand-in/android/apk.ts";
 import { startMirror, type Mirror } from "../stand-in/mirror.ts";
 import { buildCloudDisk, canMakeCloudDisk } from "../support/cloud-disk.ts";
 import { APT_ORIGIN } from "../support/debian-root.ts";
-import { droidkilnJson, execute, scratchFolder, writeFiles } from "../support/project.ts";
+import { droidkilnJson, scratchFolder, writeFiles } from "../support/project.ts";
+import { ownProjectFile, runPulumi, shipped } from "../support/pulumi.ts";
+import { phone } from "../support/vm-project.ts";
 
 const BASE = "https://disks.stand-in.invalid/debian.qcow2";
 const BUILD = [
@@ -31,9 +32,8 @@ const patiently = { timeout: 20 * 60_000, interval: 5000 };
 const cwd = scratchFolder();
 const home = join(cwd, "home");
 const spec = {
+  ...phone,
   name: "shop",
-  system: "system-images;android-35;google_apis;x86_64",
-  device: { width: 360, height: 640, density: 160 },
   cores: 1,
   memory: "2G",
   apps: ["shop.apk"],
@@ -44,12 +44,8 @@ let mirror: Mirror;
 let options: { cwd: string; env: NodeJS.ProcessEnv };
 let disk: string;
 
-async function pulumi(...args: string[]) {
-  const flags = ["--stack=qcow2", "--non-interactive", "--color=never"];
-  const { status, output } = await execute("pulumi", [...args, ...flags], options);
-  expect(status, output).toBe(0);
-  return output;
-}
+const pulumi = async (...args: string[]) =>
+  (await runPulumi([...args, "--stack=qcow2"], options)).output;
 
 const namesIn = (folder: string) => readdirSync(join(home, "vm", folder)).sort();
 
@@ -91,14 +87,13 @@ describe.skipIf(!canMakeCloudDisk)("the qcow2 provider", () => {
       PULUMI_BACKEND_URL: `file://${encodeURI(cwd)}`,
     };
     options = { cwd, env };
-    const project = parse(readFileSync(packagePath("Pulumi.yaml"), "utf8"));
-    const { config } = parse(readFileSync(packagePath("stacks/Pulumi.qcow2.yaml"), "utf8"));
+    const { config } = shipped("stacks/Pulumi.qcow2.yaml");
     const own = {
       "droidkiln:spec": "shop.yaml",
       "droidkiln:acceptLicenses": "android-sdk-license",
     };
     writeFiles(cwd, {
-      "Pulumi.yaml": { ...project, main: packagePath(project.main) },
+      "Pulumi.yaml": ownProjectFile(),
       "stacks/Pulumi.qcow2.yaml": { config: { ...config, ...own, "droidkiln:bootTimeout": "20m" } },
       "shop.yaml": spec,
       "shop.apk": makeApk({ package: "com.example.shop", versionCode: 1 }),

@@ -10,9 +10,9 @@ import { packagePath } from "../../schemas/package-root.ts";
 import { findProgram } from "../../scripts/setup/find-program.ts";
 import { makeApk } from "../stand-in/android/apk.ts";
 import { startMirror } from "../stand-in/mirror.ts";
-import { startRegistry } from "../support/docker.ts";
 import { fleetProject } from "../support/fleet.ts";
 import { baseSpec, bootTimeout, execute, scratchFolder, writeFiles } from "../support/project.ts";
+import { startRegistry } from "../support/registry.ts";
 import { startSshd } from "../support/sshd.ts";
 import { traced } from "../support/traced.ts";
 

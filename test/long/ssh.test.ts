@@ -20,18 +20,7 @@ const system = onRealAndroid
   : { system: { iso: join(process.env.STAND_IN_DIR ?? "", "bliss.iso") }, memory: "1G" };
 let sshd: Sshd;
 
-const place = (hostKey?: string) => [
-  ...[
-    "remote.yaml",
-    "--ssh",
-    `${sshd.user}@${sshd.host}:${sshd.port}`,
-    "--ssh-key",
-    sshd.privateKeyPath,
-    "--ssh-home",
-    remoteHome,
-  ],
-  ...(hostKey ? ["--ssh-host-key", hostKey] : []),
-];
+const place = () => ["remote.yaml", ...sshd.flags(remoteHome)];
 
 beforeAll(async () => {
   sshd = await startSshd();
@@ -49,19 +38,18 @@ beforeAll(async () => {
 afterAll(() => sshd.stop());
 
 it("refuses a host whose key is unknown or wrong", async () => {
-  expect((await droidkiln(["build", ...place()], { cwd })).stderr).toMatch(
+  const unknown = ["build", ...place().filter((word) => !word.startsWith("--ssh-host-key"))];
+  expect((await droidkiln(unknown, { cwd })).stderr).toMatch(
     /No ed25519 or ECDSA host key is known[^]*\[SSH_SETTINGS\]/,
   );
-  const { stderr } = await droidkiln(["build", ...place(await makeKey(join(cwd, "impostor")))], {
-    cwd,
-  });
+  const impostor = `--ssh-host-key=${await makeKey(join(cwd, "impostor"))}`;
+  const { stderr } = await droidkiln([...unknown, impostor], { cwd });
   expect(stderr).toMatch(/verification failed[^]*\[SSH_FAILED\]/);
   expect(readdirSync(join(remoteHome, ".."))).toEqual([]);
 });
 
 it("builds there, runs nothing the second time, and destroys", async () => {
-  const build = () =>
-    droidkilnJson(["build", ...place(sshd.hostKey), "--boot-timeout", bootTimeout], { cwd });
+  const build = () => droidkilnJson(["build", ...place(), "--boot-timeout", bootTimeout], { cwd });
   const { image, location } = await build();
   expect(location).toBe(join(remoteHome, "images", image));
   const { android, verification } = readStored("manifest", join(location, "manifest.json"));
@@ -72,6 +60,6 @@ it("builds there, runs nothing the second time, and destroys", async () => {
   expect(readdirSync(join(remoteHome, "uploads"))).toEqual([]);
 
   expect((await build()).stages.map(({ status }) => status)).toEqual(Array(7).fill("cached"));
-  await droidkilnJson(["destroy", ...place(sshd.hostKey)], { cwd });
+  await droidkilnJson(["destroy", ...place()], { cwd });
   expect(["stages", "images"].flatMap((name) => readdirSync(join(remoteHome, name)))).toEqual([]);
 });

@@ -3,8 +3,8 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { makeApk } from "../stand-in/android/apk.ts";
+import { freePort } from "../support/ports.ts";
 import {
-  freePort,
   patiently,
   startEmulator,
   startIso,

@@ -8,8 +8,7 @@ import { installKubernetesPrograms } from "../long/kubernetes/programs.ts";
 import { prepareStandIn } from "../stand-in/environment.ts";
 import { standInPackages } from "../stand-in/packages.ts";
 import { buildCloudDisk } from "../support/cloud-disk.ts";
-import { buildVmRoot } from "../support/debian-root.ts";
-import { buildDockerBase } from "../support/docker-base.ts";
+import { buildDockerBase, buildVmRoot } from "../support/debian-root.ts";
 import { installCua } from "./cua.ts";
 import { privateNetwork } from "./namespace.ts";
 import { installNewestNode } from "./newest-node.ts";
@@ -29,7 +28,7 @@ await main(async (args) => {
   if (process.arch === "x64" && process.getuid?.() === 0) {
     await buildDockerBase(cachePath());
     await buildVmRoot(cachePath());
-    if (asksFor("qcow2.test.ts")) await buildCloudDisk(cachePath());
+    if (["qcow2.test.ts", "qcow2-fleet.test.ts"].some(asksFor)) await buildCloudDisk(cachePath());
   }
   const isEverydayRun = args.length === 0;
   if (isEverydayRun) {

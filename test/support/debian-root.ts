@@ -3,11 +3,14 @@ import { join } from "node:path";
 import { quote } from "shlex";
 import { run } from "../../runtime/host/run.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
-import { displayPackages, vmPackages } from "../../schemas/system-packages.ts";
+import { containerPackages, displayPackages, vmPackages } from "../../schemas/system-packages.ts";
 import { cached } from "../stand-in/android/build/cache.ts";
 
 /** The only source that a root's apt knows. Nothing answers there, so a build needs a mirror. */
 export const APT_ORIGIN = "http://apt.stand-in.invalid/debian";
+
+/** In the URLs of the mirrors that such a root is given. */
+export const PASSWORD = "hunter2-of-the-mirror";
 
 async function indexRepository(folder: string) {
   const entries = [];
@@ -20,7 +23,7 @@ async function indexRepository(folder: string) {
   await writeFile(join(folder, "Packages"), entries.join("\n"));
 }
 
-export interface RootRecipe {
+interface RootRecipe {
   name: string;
   packages: string[];
   /** One for each of the product's apt steps to fetch. Installing the rest would take minutes. */
@@ -30,7 +33,7 @@ export interface RootRecipe {
 }
 
 /** A Debian 13 root, and an apt repository with the packages that it lacks. */
-export async function buildDebianRoot(cacheDir: string, recipe: RootRecipe) {
+async function buildDebianRoot(cacheDir: string, recipe: RootRecipe) {
   const { name, packages, leftOut, fileName } = recipe;
   const folder = await cached(cacheDir, {
     name,
@@ -70,5 +73,15 @@ export function buildVmRoot(cacheDir: string) {
     ],
     leftOut: ["nodejs", "passt", "x11vnc", "caddy"],
     fileName: "root",
+  });
+}
+
+/** A root for `docker import`. */
+export function buildDockerBase(cacheDir: string) {
+  return buildDebianRoot(cacheDir, {
+    name: "docker-base",
+    packages: [...containerPackages, ...displayPackages],
+    leftOut: ["tini", "x11vnc"],
+    fileName: "root.tar",
   });
 }

@@ -1,21 +1,18 @@
-// A Docker engine and a registry of a test's own.
+// A Docker engine of a test's own.
 import { spawn } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, openSync, readFileSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { pollUntil } from "../../runtime/host/deadline.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { startMirror } from "../stand-in/mirror.ts";
-import { APT_ORIGIN, buildDockerBase } from "./docker-base.ts";
+import { APT_ORIGIN, buildDockerBase, PASSWORD } from "./debian-root.ts";
 import { execute, scratchFolder, writeFiles } from "./project.ts";
 
 export const BASE = "test-base:13";
-/** Of the mirror for apt. */
-export const PASSWORD = "hunter2-of-the-mirror";
 
 async function root(program: string, ...args: string[]) {
   const { status, output } = await execute(program, args);
@@ -26,7 +23,7 @@ async function root(program: string, ...args: string[]) {
 export const canRunDocker = process.arch === "x64" && process.getuid?.() === 0;
 
 /** Runs Docker's client with `env`. `docker` expects success; `attempt` does not. */
-export function clientOf(env: NodeJS.ProcessEnv) {
+function clientOf(env: NodeJS.ProcessEnv) {
   const attempt = (...args: string[]) => execute("docker", args, { env });
   const docker = async (...args: string[]) => {
     const { status, stdout, output } = await attempt(...args);
@@ -50,7 +47,8 @@ export async function startDocker() {
   const folder = mkdtempSync(join(tmpdir(), "dk-"));
   const bridge = `dk${randomBytes(3).toString("hex")}`;
   await root("ip", "link", "add", bridge, "type", "bridge");
-  await root("ip", "address", "add", `172.29.${randomInt(256)}.1/24`, "dev", bridge);
+  const outside = `172.29.${randomInt(256)}.1`;
+  await root("ip", "address", "add", `${outside}/24`, "dev", bridge);
   const host = `unix://${folder}/docker.sock`;
   // No filter: Docker 20.10's denies process_vm_readv, and the stand-in's proot then crawls.
   writeFiles(folder, { "daemon.json": "{}", "seccomp.json": "{}" });
@@ -96,23 +94,7 @@ export async function startDocker() {
     // dockerd leaves its handle on the host's network mounted.
     await root("sh", "-c", 'umount -q "$0/exec/netns/default"; rm -rf "$0"', folder);
   }
-  return { ...client, env, kvm, apt, root, close };
+  return { ...client, env, kvm, apt, outside, root, close };
 }
 
 export type TestDocker = Awaited<ReturnType<typeof startDocker>>;
-
-/** Debian's docker-registry, on loopback. */
-export async function startRegistry() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const address = `127.0.0.1:${(probe.address() as AddressInfo).port}`;
-  await once(probe.close(), "close");
-  const folder = scratchFolder();
-  const storage = { filesystem: { rootdirectory: folder } };
-  writeFiles(folder, { "config.yml": { version: "0.1", storage, http: { addr: address } } });
-  const args = ["--pdeathsig=TERM", "docker-registry", "serve", join(folder, "config.yml")];
-  const registry = spawn("setpriv", args, { stdio: "ignore" });
-  const get = (path: string) => fetch(`http://${address}/v2/${path}`);
-  expect(await pollUntil(() => get("").then(Boolean, () => false), 30_000)).toBe(true);
-  return { address, get, close: () => void registry.kill() };
-}

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import type { Fleet } from "../../runtime/client/fleet.ts";
 import { packagePath } from "../../schemas/package-root.ts";
-import { bootTimeout, droidkiln, execute, scratchFolder, writeFiles } from "./project.ts";
+import { bootTimeout, droidkiln, scratchFolder, writeFiles } from "./project.ts";
+import { runPulumi, tryPulumi } from "./pulumi.ts";
 
 export const patiently = { timeout: 600_000, interval: 250 };
 
@@ -29,13 +30,9 @@ export async function fleetProject(variables: NodeJS.ProcessEnv = {}, main = "in
   const name = `fleet-${cwd.slice(-6)}`;
   writeFiles(cwd, { "Pulumi.yaml": { name, runtime, main }, "index.mjs": PROGRAM });
   symlinkSync(packagePath("node_modules"), join(cwd, "node_modules"));
-  const attempt = (...args: string[]) =>
-    execute("pulumi", [...args, "--non-interactive", "--color=never", "--stack=dev"], options);
-  const pulumi = async (...args: string[]) => {
-    const { status, stdout, output } = await attempt(...args);
-    expect(status, output).toBe(0);
-    return stdout;
-  };
+  const attempt = (...args: string[]) => tryPulumi([...args, "--stack=dev"], options);
+  const pulumi = async (...args: string[]) =>
+    (await runPulumi([...args, "--stack=dev"], options)).stdout;
   const tryUp = (args: object, ...flags: string[]) => {
     writeFiles(cwd, { "args.json": JSON.stringify({ bootTimeout, ...args }) });
     return attempt("up", "--yes", "--skip-preview", ...flags);

@@ -8,6 +8,8 @@ import { expect } from "vitest";
 import { pollUntil } from "../../runtime/host/deadline.ts";
 import type { RunOptions } from "./project.ts";
 
+const CUE_TIMEOUT_MS = 600_000;
+
 /** The kill comes at a random time within `withinMs` of the cue, or when `until` shows if that is sooner. */
 export interface Moment {
   cue: RegExp;
@@ -81,8 +83,10 @@ export async function killRepeatedly(chain: Chain) {
     const ended = once(build, "exit");
     let output = "";
     for (const stream of [build.stdout, build.stderr]) stream.on("data", (s) => (output += s));
+    // A build that hangs ends by this, and fails the check that it still runs.
+    const deadline = setTimeout(() => build.kill("SIGKILL"), CUE_TIMEOUT_MS);
     const text = () => log?.(output) ?? output;
-    const isOver = () => build.exitCode !== null || until?.test(text());
+    const isOver = () => (build.exitCode ?? build.signalCode) !== null || until?.test(text());
     const waitFor = async (hasCome: () => boolean) => {
       while (!hasCome() && !isOver()) await sleep(5);
     };
@@ -90,7 +94,8 @@ export async function killRepeatedly(chain: Chain) {
     const at = performance.now() + (withinMs * percent) / 100;
     await waitFor(() => performance.now() >= at);
 
-    expect(build.exitCode, output).toBeNull();
+    clearTimeout(deadline);
+    expect(build.exitCode ?? build.signalCode, output).toBeNull();
     const tree = treeOf(build.pid, wholeTree);
     for (const pid of wholeTree ? tree : [build.pid]) signal(pid, "SIGKILL");
     await ended;

@@ -5,19 +5,17 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { pollUntil } from "../../runtime/host/deadline.ts";
+import { finishesWithin, pollUntil } from "../../runtime/host/deadline.ts";
 import { run } from "../../runtime/host/run.ts";
 import type { VmFile } from "../../schemas/vm.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { startMirror } from "../stand-in/mirror.ts";
-import { APT_ORIGIN, buildVmRoot } from "./debian-root.ts";
+import { APT_ORIGIN, buildVmRoot, PASSWORD } from "./debian-root.ts";
+import type { PrivateMounts } from "./mounts.ts";
 import { startRelay } from "./relay.ts";
 import { makeKey } from "./sshd.ts";
 
 export const canRunMachines = process.arch === "x64" && process.getuid?.() === 0;
-
-/** Of the mirrors. */
-export const PASSWORD = "hunter2-of-the-mirror";
 
 /** What udev would do. The stand-in's emulator takes any node for KVM, so it is a /dev/null. */
 const NODES: VmFile = {
@@ -57,9 +55,12 @@ export interface MachineOptions {
   shared?: string[];
   /** Written before it boots, as cloud-init would. */
   files?: VmFile[];
+  /** It then writes to a disk of that namespace, `room`, which a test can fill. */
+  mounts?: PrivateMounts;
 }
 
-export async function startMachine({ disk, shared = [], files = [] }: MachineOptions = {}) {
+export async function startMachine(options: MachineOptions = {}) {
+  const { disk, shared = [], files = [], mounts } = options;
   const base = await buildVmRoot(cachePath());
   const folder = mkdtempSync(join(tmpdir(), "dk-"));
   const name = `dk${randomBytes(3).toString("hex")}`;
@@ -68,16 +69,28 @@ export async function startMachine({ disk, shared = [], files = [] }: MachineOpt
   );
   const groups = ownControlGroups(name);
   const [upper, work, root] = ["upper", "work", "root"].map((part) => join(folder, part));
-  for (const path of [upper, work, root, ...groups]) mkdirSync(path);
+  const room = await mounts?.disk(folder);
+  const reach = (path: string) => mounts?.outside(path) ?? path;
+  for (const path of [...[upper, work, root].map(reach), ...groups]) mkdirSync(path);
   for (const { path, content, mode } of [NODES, ...files]) {
-    mkdirSync(dirname(join(upper, path)), { recursive: true });
-    writeFileSync(join(upper, path), content, { mode });
+    mkdirSync(dirname(join(reach(upper), path)), { recursive: true });
+    writeFileSync(join(reach(upper), path), content, { mode });
   }
   const layers = `lowerdir=${[disk, base.root].filter(Boolean).join(":")},upperdir=${upper},workdir=${work}`;
   const script = `for group in ${groups.join(" ")}; do echo $$ > $group/cgroup.procs; done
     mount -t overlay overlay -o "$0" "$1" && shift && exec "$@"`;
   const args = [
-    ...["--pdeathsig=TERM", "unshare", "--mount", "sh", "-c", script, layers, root],
+    ...[
+      "--pdeathsig=TERM",
+      ...(mounts?.enter() ?? []),
+      "unshare",
+      "--mount",
+      "sh",
+      "-c",
+      script,
+      layers,
+      root,
+    ],
     ...["systemd-nspawn", "--boot", `--directory=${root}`, `--machine=${name}`, "--register=no"],
     ...[`--network-veth-extra=${name}:eth0`, "--link-journal=no", "--resolv-conf=off"],
     ...shared.map((path) => `--bind-ro=${path}`),
@@ -127,7 +140,9 @@ export async function startMachine({ disk, shared = [], files = [] }: MachineOpt
   const origin = (port: number) => `http://user:${PASSWORD}@${outside}:${port}`;
   const stop = async () => {
     nspawn.kill();
-    await ended;
+    if (await finishesWithin(ended, 180_000)) return;
+    process.kill(Number(leader()), "SIGKILL");
+    throw new Error("The machine did not power off.");
   };
   return {
     sh,
@@ -135,6 +150,8 @@ export async function startMachine({ disk, shared = [], files = [] }: MachineOpt
     /** The test's address, as the machine sees it. */
     outside,
     disk: upper,
+    room,
+    apt,
     keyFile,
     ssh: {
       host: `admin@127.0.0.1:${sshRelay.port}`,

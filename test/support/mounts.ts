@@ -11,7 +11,7 @@ export const canMount = process.getuid?.() === 0;
 export async function privateMounts() {
   const holder = spawn("unshare", ["--mount", "--propagation=private", "cat"]);
   holder.stdin.write("\n");
-  await once(holder.stdout, "data");
+  await once(holder.stdout, "data", { signal: AbortSignal.timeout(30_000) });
   /** The words that run a command in it. */
   const enter = (cwd = "/") => ["nsenter", `--target=${holder.pid}`, "--mount", "env", "-C", cwd];
   async function run(...words: string[]) {
@@ -25,11 +25,11 @@ export async function privateMounts() {
   /** A disk in memory, on which nothing is taken until it is written. */
   async function disk(folder: string) {
     mkdirSync(outside(folder), { recursive: true });
-    await run("mount", "-t", "tmpfs", "-o", "size=8G", "tmpfs", folder);
+    await run("mount", "-t", "tmpfs", "-o", "size=16G", "tmpfs", folder);
     const resize = (bytes: number) => ["mount", "-o", `remount,size=${bytes}`, folder];
     return {
       free: () => freeBytes(outside(folder)),
-      empty: () => run(...resize(8 * 2 ** 30)),
+      empty: () => run(...resize(16 * 2 ** 30)),
       /** As if others had filled it. A size below what is used by then is refused, and tried again. */
       leave: (bytes: number) =>
         expect
@@ -46,3 +46,6 @@ export async function privateMounts() {
   }
   return { enter, run, outside, disk, close: () => void holder.stdin.end() };
 }
+
+export type PrivateMounts = Awaited<ReturnType<typeof privateMounts>>;
+export type Disk = Awaited<ReturnType<PrivateMounts["disk"]>>;

@@ -1,18 +1,27 @@
-// A network whose only way out is a proxy with a password, to servers of a private authority.
+// A network whose only way out is a proxy, to servers of a private authority.
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { createServer as createSecureServer } from "node:https";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { listen } from "../../runtime/server/addresses.ts";
 import type { Handler } from "../unit/downloads/support.ts";
 import { scratchFolder } from "./project.ts";
 
 export const PROXY_PASSWORD = "hunter2-of-the-proxy";
 
-/** `origins` maps each host to the URL on loopback that answers for it. No other can be reached. */
-export async function startOfficeNetwork(origins: Record<string, string>) {
+/** For `origins`: where the suite's mirror has what Google serves. */
+export const googleOrigin = () => ({
+  "dl.google.com": /dl\.google\.com\S*=(\S*)\/android\/repository/.exec(
+    process.env.DROIDKILN_MIRROR,
+  )[1],
+});
+
+/**
+ * `origins` maps each host to the URL on loopback that answers for it. No other can be reached.
+ * With `openAt`, the proxy is one that a spec can name: at that address of ours, with no password.
+ */
+export async function startOfficeNetwork(origins: Record<string, string>, openAt?: string) {
   const cwd = scratchFolder();
   const certify = (name: string, ...more: string[]) => {
     const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"];
@@ -43,11 +52,13 @@ export async function startOfficeNetwork(origins: Record<string, string>) {
   const login = `Basic ${Buffer.from(`me:${PROXY_PASSWORD}`).toString("base64")}`;
   const proxy = createServer().on("connect", ({ headers }, socket) => {
     socket.on("error", () => undefined);
-    if (headers["proxy-authorization"] !== login) return socket.end("HTTP/1.1 407 No\r\n\r\n");
+    if (!openAt && headers["proxy-authorization"] !== login)
+      return socket.end("HTTP/1.1 407 No\r\n\r\n");
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     secure.emit("connection", socket);
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  const url = `http://me:${PROXY_PASSWORD}@127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-  return { authority, url, faults, requests, close: () => void proxy.close() };
+  const host = openAt ?? "127.0.0.1";
+  const address = `${host}:${await listen(proxy, host, 0)}`;
+  const url = `http://me:${PROXY_PASSWORD}@${address}`;
+  return { authority, address, url, faults, requests, close: () => void proxy.close() };
 }

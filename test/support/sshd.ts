@@ -15,6 +15,8 @@ export interface Sshd {
   privateKeyPath: string;
   /** In the format of authorized_keys. */
   hostKey: string;
+  /** The options with which droidkiln builds there. */
+  flags(home: string): string[];
   stop(): Promise<void>;
 }
 
@@ -24,8 +26,8 @@ export async function makeKey(path: string): Promise<string> {
   return (await readFile(`${path}.pub`, "utf8")).trim();
 }
 
-/** Runs a real sshd on loopback that lets in the current user, by one new key. */
-export async function startSshd(): Promise<Sshd> {
+/** Runs a real sshd on loopback that lets in the current user, by one new key. `within` are words to run it by. */
+export async function startSshd(within: string[] = []): Promise<Sshd> {
   const program = findProgram("sshd", `${process.env.PATH}:/usr/sbin`);
   if (!program) throw new Error("sshd is not installed: `npm test` installs it.");
   const folder = await mkdtemp(join(tmpdir(), "droidkiln-sshd-"));
@@ -48,19 +50,24 @@ export async function startSshd(): Promise<Sshd> {
   // One sshd to a connection, as under inetd: the port is ours from the start, with no race.
   const sessions = new Set<ReturnType<typeof spawn>>();
   const server = createServer({ pauseOnConnect: true }, (socket) => {
-    const args = ["-i", "-f", config, "-E", join(folder, "log")];
-    const session = spawn(program, args, { stdio: [socket, socket, "ignore"] });
+    const words = [...within, program, "-i", "-f", config, "-E", join(folder, "log")];
+    const session = spawn(words[0], words.slice(1), { stdio: [socket, socket, "ignore"] });
     sessions.add(session.once("exit", () => sessions.delete(session)));
     socket.destroy();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const [{ port }, user] = [server.address() as AddressInfo, userInfo().username];
   return {
     host: "127.0.0.1",
-    port: (server.address() as AddressInfo).port,
-    user: userInfo().username,
+    port,
+    user,
     privateKey: await readFile(privateKeyPath, "utf8"),
     privateKeyPath,
     hostKey,
+    flags: (home) => [
+      ...[`--ssh=${user}@127.0.0.1:${port}`, `--ssh-home=${home}`],
+      ...[`--ssh-key=${privateKeyPath}`, `--ssh-host-key=${hostKey}`],
+    ],
     async stop() {
       server.close();
       for (const session of sessions) session.kill();

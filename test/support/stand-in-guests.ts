@@ -2,23 +2,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { $ } from "zx";
 import { buildIso } from "../stand-in/iso/build.ts";
 import { buildSdkRepository } from "../stand-in/sdk/build.ts";
+import { freePort } from "./ports.ts";
 
 export const patiently = { timeout: 120_000, interval: 200 };
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as { port: number };
-  await once(server.close(), "close");
-  return port;
-}
 
 /** A scratch home, with an adb server and key of its own. */
 export async function workplace() {

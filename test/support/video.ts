@@ -27,14 +27,8 @@ function levels(file: string, source: string, filters: string, tag: string) {
   const args = ["-v", "error", "-f", "lavfi", "-i", graph, "-of", "csv=p=0"];
   const entries = ["-show_entries", `frame=pts_time:frame_tags=${tag}`];
   // Through stdin, since a filter graph gives meaning to a path's characters.
-  const text = execFileSync("sh", [
-    "-c",
-    'f=$1; shift; ffprobe "$@" <"$f"',
-    "sh",
-    file,
-    ...args,
-    ...entries,
-  ]);
+  const words = ["-c", 'f=$1; shift; exec ffprobe "$@" <"$f"', "sh", file, ...args, ...entries];
+  const text = execFileSync("sh", words, { timeout: 120_000 });
   return [...text.toString().matchAll(/^([\d.]+),(-?[\d.]+)/gm)].map(([, time, level]) => ({
     time: Number(time),
     level: Number(level),
@@ -44,7 +38,7 @@ function levels(file: string, source: string, filters: string, tag: string) {
 export const flashesIn = (file: string) =>
   onsets(levels(file, "movie", "scale=16:16,signalstats", "lavfi.signalstats.YAVG"), 200);
 
-export function beepsIn(file: string) {
+function beepsIn(file: string) {
   const filters = "asetnsamples=96,astats=metadata=1:reset=1";
   return onsets(levels(file, "amovie", filters, "lavfi.astats.Overall.RMS_level"), -20);
 }

@@ -1,13 +1,12 @@
 // A project that builds on a test machine, and ways to look at the devices there.
-import { readFileSync } from "node:fs";
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect } from "vitest";
 import WebSocket, { type ClientOptions } from "ws";
-import { parse } from "yaml";
-import { packagePath } from "../../schemas/package-root.ts";
-import { PASSWORD, type TestMachine } from "./machine.ts";
-import { execute, scratchFolder, writeFiles } from "./project.ts";
+import { PASSWORD } from "./debian-root.ts";
+import type { TestMachine } from "./machine.ts";
+import { scratchFolder, writeFiles } from "./project.ts";
+import { ownProjectFile, runPulumi, shipped } from "./pulumi.ts";
 
 export const phone = {
   name: "phone",
@@ -21,14 +20,12 @@ export const sshFlags = ({ ssh, keyFile }: TestMachine) => [
 
 /** The shipped ssh stack, aimed at the machine. */
 export async function sshProject(machine: TestMachine, config: object = {}) {
-  const read = (name: string) => parse(readFileSync(packagePath(name), "utf8"));
-  const project = read("Pulumi.yaml");
   const cwd = writeFiles(scratchFolder(), {
-    "Pulumi.yaml": { ...project, main: packagePath(project.main) },
+    "Pulumi.yaml": ownProjectFile(),
     "phone.yaml": phone,
     "stacks/Pulumi.ssh.yaml": {
       config: {
-        ...read("stacks/Pulumi.ssh.yaml").config,
+        ...shipped("stacks/Pulumi.ssh.yaml").config,
         "droidkiln:spec": "phone.yaml",
         "droidkiln:sshHost": machine.ssh.host,
         "droidkiln:sshHostKey": machine.ssh.hostKey,
@@ -45,13 +42,7 @@ export async function sshProject(machine: TestMachine, config: object = {}) {
     PULUMI_BACKEND_URL: `file://${writeFiles(state, { empty: "" })}`,
   };
   const pulumi = async (...args: string[]) => {
-    const flags = ["--stack=ssh", "--non-interactive", "--color=never"];
-    const { status, output } = await execute(
-      "pulumi",
-      [...flags.slice(1), args[0], flags[0], ...args.slice(1)],
-      { cwd, env },
-    );
-    expect(status, output).toBe(0);
+    const { output } = await runPulumi([args[0], "--stack=ssh", ...args.slice(1)], { cwd, env });
     expect(output).not.toContain(PASSWORD);
     return output;
   };
@@ -71,7 +62,7 @@ export async function sshProject(machine: TestMachine, config: object = {}) {
 export async function vncGreeting(url: string, token: string, options: ClientOptions = {}) {
   const headers = { authorization: `Bearer ${token}` };
   const socket = new WebSocket(`${url}/api/tunnels/vnc`, { ...options, headers });
-  const [greeting] = await once(socket, "message");
+  const [greeting] = await once(socket, "message", { signal: AbortSignal.timeout(60_000) });
   socket.terminate();
   return String(greeting);
 }

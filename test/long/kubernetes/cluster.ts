@@ -9,8 +9,8 @@ import { Agent, request } from "undici";
 import { vi } from "vitest";
 import { run } from "../../../runtime/host/run.ts";
 import { inlineStack } from "../../support/inline-stack.ts";
+import { freePort } from "../../support/ports.ts";
 import { writeFiles } from "../../support/project.ts";
-import { freePort } from "../../unit/server/support.ts";
 import { clusterPrograms, pluginFolder } from "./programs.ts";
 
 export const NAMESPACE = "devices";

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { BASE, startDocker } from "../../support/docker.ts";
 import { droidkilnJson, scratchFolder, writeFiles } from "../../support/project.ts";
+import { phone } from "../../support/vm-project.ts";
 import { buildNodeDisk } from "./node-disk.ts";
 
 export const IMAGE = "registry.example/phone:1";
@@ -10,9 +11,7 @@ export const PAUSE_IMAGE = "registry.example/pause:1";
 export async function buildImages() {
   const engine = await startDocker();
   try {
-    const system = "system-images;android-35;google_apis;x86_64";
-    const device = { width: 360, height: 640, density: 160 };
-    const cwd = writeFiles(scratchFolder(), { "phone.yaml": { name: "phone", system, device } });
+    const cwd = writeFiles(scratchFolder(), { "phone.yaml": phone });
     const flags = [`--base=${BASE}`, "--boot-timeout=5m", "--accept-license=android-sdk-license"];
     const { location } = await droidkilnJson(["build", "phone.yaml", ...flags], {
       cwd,

@@ -5,10 +5,10 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { build } from "esbuild";
-import { expect } from "vitest";
 import { parse } from "yaml";
 import { packagePath } from "../../../schemas/package-root.ts";
-import { execute, scratchFolder, writeFiles } from "../project.ts";
+import { scratchFolder, writeFiles } from "../project.ts";
+import { PLAINLY, runPulumi, tryPulumi } from "../pulumi.ts";
 
 export const PASSWORD = "hunter2-hunter2";
 export const UP = ["up", "--yes", "--skip-preview"];
@@ -46,13 +46,8 @@ export async function fileCloudProject() {
     "cloud/journal": "",
   });
 
-  const flags = ["--non-interactive", "--color=never"];
-  const attempt = (...args: string[]) => execute("pulumi", [...args, ...flags], options);
-  async function pulumi(...args: string[]) {
-    const { status, output } = await attempt(...args);
-    expect(status, output).toBe(0);
-    return output;
-  }
+  const attempt = (...args: string[]) => tryPulumi(args, options);
+  const pulumi = async (...args: string[]) => (await runPulumi(args, options)).output;
   await pulumi("stack", "init", "dev");
   await pulumi("config", "set", "--secret", "files:password", PASSWORD);
   const stackFile = parse(readFileSync(join(cwd, "Pulumi.dev.yaml"), "utf8"));
@@ -94,7 +89,7 @@ export async function fileCloudProject() {
     /** `pulumi up` in a process group of its own, as a terminal would run it. */
     startUp() {
       const settings = { cwd, env: { ...process.env, ...env }, detached: true };
-      const child = spawn("pulumi", [...UP, ...flags], settings);
+      const child = spawn("pulumi", [...UP, ...PLAINLY], settings);
       const output = Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
       return { pid: child.pid, ended: output.then(([out, err]) => out + err) };
     },

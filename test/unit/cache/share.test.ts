@@ -6,7 +6,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { withSharedCache } from "../../../runtime/provision/cache/share.ts";
 import { ensureOutput } from "../../../runtime/provision/store/outputs.ts";
 import { parseCacheSettings } from "../../../schemas/cache.ts";
-import { startRegistry } from "../../support/docker.ts";
+import { startRegistry } from "../../support/registry.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
 
 const system = randomBytes(2_000_000);
