@@ -2,7 +2,7 @@
 import { build, type BuildOptions } from "esbuild";
 import { fs, glob, path } from "zx";
 import { packagePath } from "../schemas/package-root.ts";
-import { bundleEntry } from "./actions/bundle-entry.ts";
+import { bundleEntry } from "./bundle/entry.ts";
 import { compiledValidators } from "./bundle/validators.ts";
 
 const common: BuildOptions = {

@@ -12,7 +12,7 @@ export type Permission = "shell" | "files";
 
 /**
  * The actions of one device. Arguments have been validated and have their defaults, and uploads
- * and downloads are paths on this host. The runner enforces `needs`, in a batch too.
+ * and downloads are paths on this host.
  */
 export interface ActionRunner {
   run<N extends ActionName>(name: N, args: Arguments[N], call: ActionCall): Promise<Result[N]>;

@@ -1,3 +1,4 @@
+import { actionsIn } from "../../schemas/actions/lookup.ts";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { actions } from "../../schemas/generated/action-table.ts";
 import type { ActionName, Arguments, Result, StreamName } from "../../schemas/generated/actions.ts";
@@ -5,7 +6,7 @@ import type { AdbClient } from "../android/adb-client.ts";
 import type { Controller } from "../engines/emulator/controller.ts";
 import { finishesWithin, pollUntil } from "../host/deadline.ts";
 import type { Context, Handlers, StateHandlers } from "./context.ts";
-import type { ActionCall, ActionRunner, Permission } from "./contract.ts";
+import type { ActionCall, ActionRunner } from "./contract.ts";
 import { handlers, streams, takingTurns } from "./handlers/index.ts";
 import { Recorder } from "./media/recorder.ts";
 import { Memory } from "./memory.ts";
@@ -23,7 +24,6 @@ export interface RunnerOptions {
   openSession?: () => Session;
   replaced?: Partial<Handlers>;
   state?: StateHandlers;
-  denied?: Permission[];
   /** Wraps each turn, to share what is remembered with other processes. */
   aroundTurn?: <T>(memory: Memory, session: Session, turn: () => Promise<T>) => Promise<T>;
 }
@@ -62,7 +62,7 @@ class Runner implements ActionRunner {
     args: Arguments[N],
     call: ActionCall,
   ): Promise<Result[N]> {
-    this.#requireAllowed(name, args);
+    this.#requirePossible(name, args);
     const { context, end } = this.#begin(call);
     const work = takingTurns.has(name)
       ? this.#perform(name, args, context)
@@ -78,7 +78,6 @@ class Runner implements ActionRunner {
     args: Arguments[N],
     call: ActionCall,
   ): AsyncIterable<Result[N]> {
-    this.#requireAllowed(name, args);
     const { context, end } = this.#begin(call);
     try {
       yield* streams[name](args, context);
@@ -132,23 +131,12 @@ class Runner implements ActionRunner {
   }
 
   /** A batch is refused whole, before its first step. */
-  #requireAllowed(name: ActionName | StreamName, args: object): void {
-    const { needs } = actions[name];
-    if (needs === "server" && !this.#options.state) {
-      const hint = "Use a device that `droidkiln start` made.";
-      throw new DroidkilnError("NEEDS_SERVER", `\`${name}\` cannot be done over adb alone.`, hint);
-    }
-    if (this.#options.denied?.some((permission) => permission === needs)) {
-      const message = `\`${name}\` needs access to "${needs ?? ""}", which is switched off on this device.`;
-      throw new DroidkilnError(
-        "ACTION_DENIED",
-        message,
-        "Only whoever starts the device can allow it.",
-      );
-    }
-    if (name !== "batch") return;
-    for (const step of (args as Arguments["batch"]).steps)
-      this.#requireAllowed(step.action as ActionName, {});
+  #requirePossible(name: ActionName, args: object): void {
+    if (this.#options.state) return;
+    const lacking = actionsIn(name, args).find((each) => actions[each].needs === "server");
+    if (!lacking) return;
+    const hint = "Use a device that `droidkiln start` made.";
+    throw new DroidkilnError("NEEDS_SERVER", `\`${lacking}\` cannot be done over adb alone.`, hint);
   }
 
   async #perform(name: ActionName, args: object, context: Context): Promise<object> {
@@ -169,8 +157,7 @@ class Runner implements ActionRunner {
       if (codeOf(error) === "GUEST_TIMEOUT") throw error;
       const { guest, hasAdb } = context.session();
       await pollUntil(
-        async () =>
-          context.signal.aborted || !hasAdb || guest.succeeds(["true"]).catch(() => false),
+        async () => context.signal.aborted || !hasAdb || guest.answers(),
         RECONNECT_MS,
       );
       return all[name](args, context);

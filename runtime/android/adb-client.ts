@@ -17,6 +17,8 @@ export interface ShellOptions {
   stdinFile?: string;
   /** Before `patience` is applied. */
   timeoutMs?: number;
+  /** Stands for the line in errors, if that may hold a secret. */
+  shownAs?: string;
 }
 
 const COMMAND_TIMEOUT_MS = 30_000;
@@ -69,9 +71,10 @@ export abstract class AdbClient {
   protected abstract connect(): Promise<Perform>;
 
   /** Runs a line as the guest's shell reads it. */
-  shell(line: string, { stdinFile, timeoutMs }: ShellOptions = {}): Promise<ShellResult> {
+  shell(line: string, options: ShellOptions = {}): Promise<ShellResult> {
+    const { stdinFile, timeoutMs, shownAs = line.slice(0, 200) } = options;
     const deadline = timeoutMs ?? (stdinFile ? TRANSFER_TIMEOUT_MS : COMMAND_TIMEOUT_MS);
-    return this.use(`\`${line.slice(0, 200)}\``, deadline, async (adb) => {
+    return this.use(`\`${shownAs}\``, deadline, async (adb) => {
       const child = await spawnLine(adb, line);
       // A command may exit before it has read its input. Its status says whether that matters.
       (stdinFile ? streamOf(stdinFile).pipeTo(child.stdin) : child.stdin.close()).catch(
@@ -93,13 +96,22 @@ export abstract class AdbClient {
     if (status === 0) return stdout.toString().replace(/\n$/, "");
     throw new DroidkilnError(
       "GUEST_COMMAND_FAILED",
-      `\`${line.slice(0, 200)}\` ended with status ${status}: ${`${stdout.toString()}${stderr}`.trim().slice(-1000)}`,
+      `\`${options?.shownAs ?? line.slice(0, 200)}\` ended with status ${status}: ${`${stdout.toString()}${stderr}`.trim().slice(-1000)}`,
       "That is Android's own answer; logcat may say more.",
     );
   }
 
   async succeeds(words: string[]): Promise<boolean> {
     return (await this.shell(joinWords(words))).status === 0;
+  }
+
+  /** Whether adbd runs a command now. It never rejects. */
+  answers(): Promise<boolean> {
+    return this.succeeds(["true"]).catch(() => false);
+  }
+
+  async isRoot(): Promise<boolean> {
+    return (await this.run(["id", "-u"])) === "0";
   }
 
   property(name: string): Promise<string> {
@@ -123,15 +135,14 @@ export abstract class AdbClient {
 
   /** Restarts adbd as root. False if the system does not allow it. */
   async becomeRoot(): Promise<boolean> {
-    const isRoot = async (): Promise<boolean> => (await this.run(["id", "-u"])) === "0";
-    if (await isRoot()) return true;
+    if (await this.isRoot()) return true;
     // adbd may exit before its answer is out.
     const answer = await this.use("adb root", COMMAND_TIMEOUT_MS, (adb) =>
       adb.createSocketAndWait("root:"),
     ).catch(() => "");
     if (answer && !answer.includes("restarting")) return false;
     this.disconnect();
-    return pollUntil(() => isRoot().catch(() => false), COMMAND_TIMEOUT_MS * this.patience);
+    return pollUntil(() => this.isRoot().catch(() => false), COMMAND_TIMEOUT_MS * this.patience);
   }
 
   /** Gives `work` the connection, under a deadline. `what` opens the message if it fails. */

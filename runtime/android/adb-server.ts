@@ -1,17 +1,8 @@
 import type { SocketConnectOpts } from "node:net";
-import {
-  Adb,
-  ADB_SERVER_DEFAULT_FEATURES,
-  AdbBanner,
-  AdbServerClient,
-  type AdbFeature,
-  type AdbSocket,
-} from "@yume-chan/adb";
+import { AdbServerClient, type AdbFeature, type AdbSocket } from "@yume-chan/adb";
 import { AdbServerNodeTcpConnector } from "@yume-chan/adb-server-node-tcp";
 import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
-import { MIB } from "../../schemas/sizes.ts";
 import { withDeadline } from "../host/deadline.ts";
-import { AdbClient, type Perform } from "./adb-client.ts";
 
 const DEFAULT_PORT = "5037";
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -37,7 +28,7 @@ export function parseDevices(listing: string): AdbDeviceEntry[] {
 }
 
 /** Why a device that is in `state`, or not listed at all, cannot be used. */
-export function unusable(serial: string, state: string | undefined): DroidkilnError {
+function unusable(serial: string, state: string | undefined): DroidkilnError {
   if (state === undefined) {
     const hint = "Plug it in or start it; `adb devices` lists the serials.";
     return new DroidkilnError("ADB_ABSENT", `adb sees no device ${serial}.`, hint);
@@ -86,12 +77,17 @@ export class AdbServer {
   }
 
   async devices(): Promise<AdbDeviceEntry[]> {
-    return parseDevices(await answerOf(await this.#ask("host:devices-l")));
+    return parseDevices(await this.#answerOf(await this.#ask("host:devices-l")));
+  }
+
+  async requireUsable(serial: string): Promise<void> {
+    const state = (await this.devices()).find((device) => device.serial === serial)?.state;
+    if (state !== "device") throw unusable(serial, state);
   }
 
   async features(serial: string): Promise<AdbFeature[]> {
     const stream = await this.#askAbout(serial, `host-serial:${serial}:features`);
-    return (await answerOf(stream)).split(",") as AdbFeature[];
+    return (await this.#answerOf(stream)).split(",") as AdbFeature[];
   }
 
   /** By serial each time: after the server's restart, a transport id may mean another device. */
@@ -109,86 +105,36 @@ export class AdbServer {
 
   async #askAbout(serial: string, request: string): Promise<ServerStream> {
     return this.#ask(request).catch(async (error: unknown) => {
-      if (error instanceof DroidkilnError) throw error;
-      const state = (await this.devices()).find((device) => device.serial === serial)?.state;
-      throw state === "device" ? error : unusable(serial, state);
+      if (!(error instanceof DroidkilnError)) await this.requireUsable(serial);
+      throw error;
     });
   }
 
   #ask(request: string): Promise<ServerStream> {
-    const absent = (cause: string): Error =>
-      new DroidkilnError(
-        "ADB_SERVER_ABSENT",
-        `No adb server answers at ${this.name}: ${cause}`,
-        "Run `adb start-server`, or name another server with ADB_SERVER_SOCKET.",
-      );
     const stop = new AbortController();
     const silent = (): Error => {
       stop.abort();
-      return absent("it stays silent");
+      return this.#absent("it stays silent");
     };
     const asked = this.#client.createConnection(request, { signal: stop.signal });
     return withDeadline(asked, ANSWER_TIMEOUT_MS, silent).catch((error: unknown) => {
       // The server's own refusals have no code.
-      throw codeOf(error)?.startsWith("E") ? absent(messageOf(error)) : error;
+      throw codeOf(error)?.startsWith("E") ? this.#absent(messageOf(error)) : error;
     });
   }
-}
 
-async function answerOf(stream: ServerStream): Promise<string> {
-  try {
-    return await stream.readString();
-  } finally {
-    await stream.dispose();
-  }
-}
-
-/** A phone or emulator behind an adb server. Each request has a connection of its own. */
-export class ServedDevice extends AdbClient {
-  readonly patience = 1;
-  readonly isLocal: boolean;
-  readonly #server: AdbServer;
-  readonly #serial: string;
-  readonly #sockets = new Set<AdbSocket>();
-  #adb: Adb | undefined;
-
-  constructor(server: AdbServer, serial: string) {
-    super();
-    this.#server = server;
-    this.#serial = serial;
-    this.isLocal = serial.startsWith("emulator-");
+  #answerOf(stream: ServerStream): Promise<string> {
+    const silent = (): Error => this.#absent("it stops in the middle of its answer");
+    return withDeadline(stream.readString(), ANSWER_TIMEOUT_MS, silent).finally(() =>
+      stream.dispose(),
+    );
   }
 
-  disconnect(): void {
-    for (const socket of this.#sockets) void socket.close();
-  }
-
-  protected async connect(): Promise<Perform> {
-    const adb = (this.#adb ??= this.#transport(await this.#server.features(this.#serial)));
-    return (work) => work(adb);
-  }
-
-  /** The library's own transport keeps every socket that it ever opened. */
-  #transport(features: AdbFeature[]): Adb {
-    const unused = (): never => {
-      throw new Error("Reverse tunnels are not used.");
-    };
-    return new Adb({
-      serial: this.#serial,
-      maxPayloadSize: MIB,
-      banner: new AdbBanner(undefined, undefined, undefined, undefined, features),
-      clientFeatures: ADB_SERVER_DEFAULT_FEATURES,
-      disconnected: new Promise(() => undefined),
-      connect: async (service) => {
-        const socket = await this.#server.open(this.#serial, service);
-        this.#sockets.add(socket);
-        void socket.closed.then(() => this.#sockets.delete(socket));
-        return socket;
-      },
-      close: () => this.disconnect(),
-      addReverseTunnel: unused,
-      removeReverseTunnel: unused,
-      clearReverseTunnels: unused,
-    });
+  #absent(cause: string): Error {
+    return new DroidkilnError(
+      "ADB_SERVER_ABSENT",
+      `No adb server answers at ${this.name}: ${cause}`,
+      "Run `adb start-server`, or name another server with ADB_SERVER_SOCKET.",
+    );
   }
 }

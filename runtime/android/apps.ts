@@ -4,7 +4,7 @@ import { baseOf, installHints } from "../../schemas/apk/fit.ts";
 import { inspectApk } from "../../schemas/apk/inspect.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { InstalledApp } from "../../schemas/generated/manifest.ts";
-import type { AdbClient } from "./adb-client.ts";
+import type { AdbClient, ShellOptions } from "./adb-client.ts";
 
 interface Apk {
   path: string;
@@ -43,9 +43,9 @@ export function readApp({ apks, grant }: Pick<AppFiles, "apks" | "grant">): AppF
 }
 
 /** Reads each app's manifest. Of two entries for one package the later wins, as with `extends`. */
-export function readApps(apps: Pick<AppFiles, "apks" | "grant">[]): Promise<AppFiles[]> {
+export function readApps(apps: Pick<AppFiles, "apks" | "grant">[]): AppFiles[] {
   const read = apps.map(readApp);
-  return Promise.resolve([...new Map(read.map((app) => [app.package, app])).values()]);
+  return [...new Map(read.map((app) => [app.package, app])).values()];
 }
 
 /** Nothing if the package manager's answer is a success. */
@@ -66,10 +66,7 @@ export async function installApp(
   app: AppFiles,
   { downgrade, signal }: { downgrade?: boolean; signal?: AbortSignal } = {},
 ): Promise<void> {
-  const ask = async (
-    words: string[],
-    options?: { stdinFile?: string; timeoutMs?: number },
-  ): Promise<string> => {
+  const ask = async (words: string[], options?: ShellOptions): Promise<string> => {
     const answer = await guest
       .run(["cmd", "package", ...words], options)
       .catch((error: unknown) => {

@@ -1,6 +1,5 @@
-import type { Screen } from "../../schemas/generated/machine.ts";
-
 // Readers for what Android's commands print.
+import type { Screen } from "../../schemas/generated/machine.ts";
 
 /** The title of the focused window in `dumpsys window`. */
 export function focusedWindow(dump: string): string | undefined {

@@ -44,7 +44,7 @@ const X86_64_CODE = [
 ];
 
 /** A static ELF file with one segment. */
-export function reseedProgram(): Buffer {
+function reseedProgram(): Buffer {
   const [base, headerBytes] = [0x400000, 64 + 56];
   const file = Buffer.concat([Buffer.alloc(headerBytes), Buffer.from(X86_64_CODE.join(""), "hex")]);
   file.write("\x7fELF\x02\x01\x01", "latin1");

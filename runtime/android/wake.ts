@@ -40,14 +40,12 @@ function byDate(now: Date): string[] {
   return ["date", "-u", nearest.replace(/^(\d+)-(\d+)-(\d+)T(\d+):(\d+):(\d+).*/, "$2$3$4$5$1.$6")];
 }
 
-const isRoot = async (guest: Guest): Promise<boolean> => (await guest.run(["id", "-u"])) === "0";
-
 async function unroot(guest: Guest): Promise<void> {
   const ask = (): Promise<unknown> =>
     guest.use("adb unroot", UNROOT_TIMEOUT_MS, (adb) => adb.createSocketAndWait("unroot:"));
   // adbd may exit before its answer is out, and is away for a moment after it.
   const isBack = async (): Promise<boolean> => {
-    if (!(await isRoot(guest))) return true;
+    if (!(await guest.isRoot())) return true;
     await ask().finally(() => guest.disconnect());
     return false;
   };
@@ -58,7 +56,7 @@ async function unroot(guest: Guest): Promise<void> {
 
 /** Does nothing if the system refuses root. Leaves adbd running as the user that it had. */
 async function asRoot(guest: Guest, work: () => Promise<unknown>): Promise<void> {
-  const wasRoot = await isRoot(guest);
+  const wasRoot = await guest.isRoot();
   if (!wasRoot && !(await guest.becomeRoot())) return;
   await work();
   if (!wasRoot) await unroot(guest);

@@ -23,7 +23,7 @@ async function* readOnce(path: string): Bytes {
   }
 }
 
-export function ownFiles(): FileExchange {
+function ownFiles(): FileExchange {
   let made: Promise<string> | undefined;
   const folder = (): Promise<string> => (made ??= mkdtemp(join(tmpdir(), "droidkiln-")));
   return {
@@ -51,6 +51,6 @@ export async function openAvd(given: string): Promise<Device & { name: string }>
   return { ...deviceOf(new RunnerCaller(runner, ownFiles())), name: runner.name };
 }
 
-export async function openAdb(serial?: string): Promise<Device> {
+export async function openAdb(serial: string): Promise<Device> {
   return deviceOf(new RunnerCaller(await openAdbDevice(serial), ownFiles()));
 }

@@ -44,10 +44,8 @@ export function chosenDevice({ device, url, tokenFile, serial }: DeviceChoice): 
 
 async function endpointAt(url: string, tokenFile?: string): Promise<Endpoint> {
   const { parseServerUrl } = await import("../server/addresses.ts");
-  const file = tokenFile ?? process.env.DROIDKILN_TOKEN_FILE;
-  const token = file
-    ? await (await import("../server/token.ts")).readToken(file)
-    : process.env.DROIDKILN_TOKEN?.trim();
+  const { readToken, suppliedToken } = await import("../server/token.ts");
+  const token = await (tokenFile === undefined ? suppliedToken() : readToken(tokenFile));
   if (!token) throw misuse("A device's URL needs its token.");
   return { url: parseServerUrl(url), token };
 }

@@ -8,7 +8,7 @@ import type { UrlOpener } from "./uploads.ts";
 
 const STALL_MS = 60_000;
 
-export function nodeTransport(agent?: Agent): Transport {
+function nodeTransport(agent?: Agent): Transport {
   return (url, { body, headers, ...options }) => {
     const request = requestOf(url);
     const isStreamed = typeof body === "object";

@@ -52,6 +52,13 @@ export async function openUpload(
   if (upload instanceof Blob)
     return { name: plainFileName((upload as Partial<File>).name ?? ""), body: upload };
   if (upload instanceof Uint8Array) return { name: "file", body: new Blob([upload as BlobPart]) };
+  // The URL is not quoted, since it may be a signed one.
+  if (!URL.canParse(upload))
+    throw new DroidkilnError(
+      "USAGE",
+      "A file's address is not a well-formed URL.",
+      "Check its host and port.",
+    );
   const url = new URL(upload);
   if (url.protocol === "data:") return { name: "file", body: await fetchUrl(url, signal) };
   return { name: plainFileName(url.pathname), body: await openUrl(url, signal) };

@@ -107,10 +107,6 @@ export class Access {
       : { role: "anyone" };
   }
 
-  roleOf(request: Request): Role {
-    return this.grantOf(request).role;
-  }
-
   requireOwnOrigin({ headers: { origin, host } }: Request): void {
     if (origin === undefined || holds(this.#proxyOrigins.get(origin))) return;
     if (host !== undefined && URL.parse(origin)?.host === host) return;

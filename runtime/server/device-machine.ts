@@ -35,7 +35,6 @@ export type Source = "image" | "own disks" | { checkpoint: string };
 /** A device's machine folder and the engine that runs it. The caller does one thing at a time. */
 export class DeviceMachine {
   readonly checkpoints: Checkpoints;
-  readonly starts = { warm: 0, cold: 0 };
   /** The latest engine, which may have ended. */
   running: RunningMachine | undefined;
   /** Its memory is on the disk, and no engine runs. */
@@ -79,7 +78,6 @@ export class DeviceMachine {
       onLaunch: (running) => (this.running = running),
     });
     this.#latest = { start, coldReason, caveats };
-    this.starts[start]++;
     prepareAdbKey();
     for (const caveat of caveats) this.#report(`restored, but ${caveat}`);
   }

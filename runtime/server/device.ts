@@ -20,11 +20,6 @@ export interface DeviceOptions extends SupervisorOptions {
   hasKeptData: boolean;
 }
 
-export type Counters = Record<
-  "warmStarts" | "coldStarts" | "resets" | "failures" | "replacements",
-  number
->;
-
 type Ending = "failed" | "stopped cleanly" | "stopped by force";
 
 /** The one device that a server owns. Each change settles when it is ready again, or suspended. */
@@ -33,7 +28,6 @@ export class Device extends Supervisor {
   readonly manifest: Manifest;
   readonly screen: DeviceScreen;
   readonly #options: DeviceOptions;
-  #resets = 0;
 
   constructor(options: DeviceOptions) {
     super(options);
@@ -45,11 +39,6 @@ export class Device extends Supervisor {
 
   get facts(): Facts {
     return this.machine.facts;
-  }
-
-  get counters(): Counters {
-    const { warm, cold } = this.machine.starts;
-    return { warmStarts: warm, coldStarts: cold, resets: this.#resets, ...this.tally };
   }
 
   /** There from an engine's start to its end, whether or not Android is ready. Each has a new one. */
@@ -95,7 +84,6 @@ export class Device extends Supervisor {
    * `savable` gives it disks of its own even if it is disposable, until the next `forget`.
    */
   reset({ forget = false, savable = false } = {}): Promise<void> {
-    this.#resets++;
     return this.#replace("resetting", async (signal) => {
       if (forget) await this.machine.checkpoints.forgetAll();
       await this.machine.reset(savable || (this.machine.isSavable && !forget), signal);
@@ -165,8 +153,7 @@ export class Device extends Supervisor {
       // Only Android can unmount its disks, and early in a boot it cannot be asked to yet.
       this.#options.log("stopping: waiting for adb");
       const limit = EARLY_STOP_WAIT_MS * guest.patience;
-      const answers = async (): Promise<boolean> =>
-        !engine.child.running || guest.succeeds(["true"]).catch(() => false);
+      const answers = async (): Promise<boolean> => !engine.child.running || guest.answers();
       await finishesWithin(pollUntil(answers, limit), limit);
     }
     return running.stop(state === "failed" ? STALLED_STOP_MS : undefined);

@@ -86,7 +86,7 @@ export function createDeviceServer(
 
   function admit<E extends Route | Tunnel>(request: IncomingMessage, endpoints: E[]): [E, Call] {
     access.requireOwnOrigin(request);
-    const role = access.roleOf(request);
+    const { role } = access.grantOf(request);
     if (role !== "anyone" || access.isAdmitted(request)) connections.markKnown(request.socket);
     const [path = ""] = (request.url ?? "").split("?");
     const endpoint = endpoints.find((candidate) =>
@@ -121,8 +121,8 @@ export function createDeviceServer(
       if (typeof reply === "function") await reply(response);
       else send(response, reply);
     } catch (error) {
-      if (response.headersSent) response.destroy();
-      else send(response, failure(error));
+      if (!response.headersSent) send(response, failure(error));
+      else if (!response.writableEnded) response.destroy();
     } finally {
       liftDeadline();
       if (!request.complete) limitBody(request, limits.requestMs);

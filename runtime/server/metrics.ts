@@ -53,17 +53,21 @@ export class Metrics {
 
   counted(route: Route): Route {
     const count = (outcome: string): void => this.#requests.inc({ route: route.path, outcome });
+    const failed = (error: unknown): never => {
+      count(reportOf(error).code);
+      throw error;
+    };
     return {
       ...route,
       async handle(call) {
-        try {
-          const reply = await route.handle(call);
-          count("OK");
-          return reply;
-        } catch (error) {
-          count(reportOf(error).code);
-          throw error;
-        }
+        const reply = await Promise.resolve(call)
+          .then((it) => route.handle(it))
+          .catch(failed);
+        // A writer, such as an action's, does its work only once it is called.
+        if (typeof reply === "function")
+          return (response) => reply(response).then(() => count("OK"), failed);
+        count("OK");
+        return reply;
       },
     };
   }

@@ -25,7 +25,7 @@ export interface Reply {
   headers?: OutgoingHttpHeaders;
 }
 
-/** An answer that is streamed. It writes its own status and type. */
+/** An answer that is streamed. It writes its own status and type, and rejects if it has told of a failure. */
 export type Writer = (response: ServerResponse) => Promise<void>;
 
 interface Endpoint {

@@ -16,7 +16,7 @@ import { takeMembership } from "./fleet-keys.ts";
 import { openFront } from "./front.ts";
 import { jsonLog, textLog } from "./log.ts";
 import { localUrl } from "./protocol.ts";
-import { controlRoutes } from "./routes/controls.ts";
+import { geometryRoutes } from "./routes/geometry.ts";
 import { signInRoutes } from "./routes/sign-in.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { tunnelsOf } from "./routes/tunnels.ts";
@@ -96,7 +96,7 @@ export async function serve(options: ServeOptions): Promise<number> {
     const routes = [
       ...statusRoutes(device),
       ...signInRoutes(access, screen.exists),
-      ...controlRoutes(device),
+      ...geometryRoutes(device),
       ...agentRoutes(actions),
       ...viewerRoutes(),
     ];

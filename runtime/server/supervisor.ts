@@ -44,7 +44,6 @@ export type Step = (signal: AbortSignal) => Promise<unknown>;
 /** Takes a device through one step at a time, and watches it in between. */
 export class Supervisor extends EventEmitter<Events> {
   readonly machine: DeviceMachine;
-  readonly tally = { failures: 0, replacements: 0 };
   condition: Condition = { state: "starting", progress: "preparing the disks" };
   /** Aborted when the device has failed and the server should exit. */
   readonly givenUp = new AbortController();
@@ -160,10 +159,8 @@ export class Supervisor extends EventEmitter<Events> {
   }
 
   #replaceAfter(backoffMs: number, signal: AbortSignal): void {
-    const replace = (): Promise<void> => {
-      this.tally.replacements++;
-      return this.take("replacing the failed device", (next) => this.machine.start("image", next));
-    };
+    const replace = (): Promise<void> =>
+      this.take("replacing the failed device", (next) => this.machine.start("image", next));
     // A replacement that fails comes back to `#recover`.
     sleep(backoffMs, undefined, { signal })
       .then(replace)
@@ -173,7 +170,6 @@ export class Supervisor extends EventEmitter<Events> {
   async #record(error: unknown): Promise<void> {
     const { state, log } = this.#options;
     const folder = await keepEvidence(state, this.machine.running, log);
-    this.tally.failures++;
     this.emit("failure", reportOf(error), folder);
   }
 

@@ -18,13 +18,19 @@ export async function readToken(file: string): Promise<string> {
   return requireToken(text, `The token in ${file}`);
 }
 
-/** The token that the environment supplies. It is taken out, so that no child inherits it. */
-export async function takeSuppliedToken(): Promise<string | undefined> {
+/** The token that the environment supplies. */
+export async function suppliedToken(): Promise<string | undefined> {
   const { DROIDKILN_TOKEN_FILE: file, DROIDKILN_TOKEN: text } = process.env;
-  delete process.env.DROIDKILN_TOKEN_FILE;
-  delete process.env.DROIDKILN_TOKEN;
   if (file) return readToken(file);
   return text ? requireToken(text, "DROIDKILN_TOKEN") : undefined;
+}
+
+/** Also takes it out of the environment, so that no child inherits it. */
+export async function takeSuppliedToken(): Promise<string | undefined> {
+  const token = await suppliedToken();
+  delete process.env.DROIDKILN_TOKEN_FILE;
+  delete process.env.DROIDKILN_TOKEN;
+  return token;
 }
 
 /** Always a new file, because an old one would keep its mode. */

@@ -7,7 +7,13 @@ export type Agent = "claude" | "codex" | "cursor";
 
 const TOKEN = "DROIDKILN_TOKEN";
 /** Agents pass on few variables, or none. */
-const PASSED_ON = ["DROIDKILN_HOME", "ADB_SERVER_SOCKET", "ANDROID_ADB_SERVER_PORT", "DOCKER_HOST"];
+const PASSED_ON = [
+  "DROIDKILN_HOME",
+  "ADB_SERVER_SOCKET",
+  "ANDROID_ADB_SERVER_ADDRESS",
+  "ANDROID_ADB_SERVER_PORT",
+  "DOCKER_HOST",
+];
 /** Codex's own limit of a minute is shorter than a wait may be. */
 const CODEX_TOOL_SECONDS = 900;
 

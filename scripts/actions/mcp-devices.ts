@@ -4,6 +4,7 @@ import { listAdbDevices } from "../../runtime/actions/adb-device.ts";
 import type { Permission } from "../../runtime/actions/contract.ts";
 import { AVD_PREFIX } from "../../runtime/client/avd-name.ts";
 import { ownDeviceNames } from "../../runtime/client/known-devices.ts";
+import type { Device } from "../../runtime/devices/driver.ts";
 import { findDevice } from "../../runtime/devices/registry.ts";
 import { observe } from "../../runtime/devices/status.ts";
 import { stopDevice } from "../../runtime/devices/stop.ts";
@@ -62,7 +63,9 @@ async function everything(): Promise<string> {
 }
 
 export function deviceTools(current: CurrentDevice, denied: Permission[]): OwnTool[] {
-  const started = new Set<string>();
+  // Whole records, since a name may pass to someone else's device.
+  const started = new Map<string, Device>();
+  let starting = 0;
 
   async function use(name: string, signal: AbortSignal): Promise<string> {
     const isOwn = ownDeviceNames().includes(name);
@@ -71,26 +74,29 @@ export function deviceTools(current: CurrentDevice, denied: Permission[]): OwnTo
   }
 
   async function startOne(image: string, signal: AbortSignal): Promise<string> {
-    if (started.size >= MOST_STARTED) {
+    if (started.size + starting >= MOST_STARTED) {
       const message = `An agent may have ${MOST_STARTED} devices of its own at a time.`;
       throw new DroidkilnError(
         "LIMIT_REACHED",
         message,
-        `Stop one of: ${[...started].join(", ")}.`,
+        `Stop one of: ${[...started.keys()].join(", ")}.`,
       );
     }
-    const [{ name }] = (await start(image, { wait: false, deny: denied })).json as [Listed];
-    started.add(name);
-    return use(name, signal);
+    starting++;
+    const { json } = await start(image, { wait: false, deny: denied }).finally(() => starting--);
+    const [listed] = json as [Listed];
+    started.set(listed.name, { version: 1, ...listed });
+    return use(listed.name, signal);
   }
 
   async function stopOne(name: string): Promise<string> {
-    if (!started.has(name)) {
+    const device = started.get(name);
+    if (!device) {
       const hint = `Its owner can run \`droidkiln stop ${name}\`.`;
       throw new DroidkilnError("FORBIDDEN", `startDevice did not start ${name}.`, hint);
     }
+    await stopDevice(homeFolder(), device, { remove: true });
     started.delete(name);
-    await stopDevice(homeFolder(), await findDevice(homeFolder(), name), { remove: true });
     return `${name} is stopped.`;
   }
 

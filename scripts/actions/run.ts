@@ -3,6 +3,7 @@ import { AVD_PREFIX } from "../../runtime/client/avd-name.ts";
 import { choiceFor, openDevice, type DeviceChoice } from "../../runtime/client/choose.ts";
 import { present } from "../../runtime/client/present.ts";
 import { holds, type Fields } from "../../schemas/actions/definition.ts";
+import { actionsIn } from "../../schemas/actions/lookup.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { actions } from "../../schemas/generated/action-table.ts";
 import type { ActionName, Result, StreamName } from "../../schemas/generated/actions.ts";
@@ -18,9 +19,12 @@ const interrupted = new DroidkilnError(
   "It may have been carried out.",
 );
 
-function print(name: Name, args: Fields, result: Fields, { json }: CommandOptions): void {
+function setExitStatus(name: Name, result: Fields): void {
   if (name === "shell") process.exitCode = (result as Result["shell"]).status;
   if (name === "safeArea" && !result.clear) process.exitCode = 1;
+}
+
+function print(name: Name, args: Fields, result: Fields, { json }: CommandOptions): void {
   if (json) {
     process.stdout.write(`${JSON.stringify(result, null, actions[name].stream ? 0 : 2)}\n`);
   } else if (name === "shell") {
@@ -35,10 +39,8 @@ function print(name: Name, args: Fields, result: Fields, { json }: CommandOption
 
 /** Without a server, a recording lives in this process, and would be lost with it. */
 function requireLasting(name: Name, args: Fields, { serial, device }: DeviceChoice): void {
-  const steps =
-    name === "batch" && Array.isArray(args.steps) ? (args.steps as (Fields | null)[]) : [];
-  if (![name, ...steps.map((step) => step?.action)].includes("startRecording")) return;
   if (serial === undefined && !device?.startsWith(AVD_PREFIX)) return;
+  if (!actionsIn(name, args).includes("startRecording")) return;
   throw new DroidkilnError(
     "NEEDS_SERVER",
     "On this device, a recording would end with this command.",
@@ -58,6 +60,7 @@ async function perform(name: Name, args: Fields, options: CommandOptions): Promi
   output?.checkOutput(action, options);
   async function show(made: Fields): Promise<void> {
     const { result = made, pictures = [] } = (await output?.saveFiles(action, made, options)) ?? {};
+    setExitStatus(name, result);
     if (options.output === "-") return;
     print(name, args, result, options);
     if (!options.json) for (const path of pictures) process.stdout.write(`Saved as ${path}\n`);

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { listAdbDevices, openAdbDevice } from "../../runtime/actions/adb-device.ts";
 import type { ActionRunner } from "../../runtime/actions/contract.ts";
 import { installTreeServer, SERVER_PACKAGE } from "../../runtime/actions/tree/installation.ts";
+import { openDevice } from "../../runtime/client/local.ts";
 import { machineFiles } from "../../runtime/engines/machine-files.ts";
 import type { RunningMachine } from "../../runtime/engines/running-machine.ts";
 import { treeServerApks } from "../../schemas/tree-server.ts";
@@ -29,10 +30,10 @@ describe.skipIf(onRealAndroid)("the stand-in's app, behind an adb server", () =>
     running = await bootEmulator(30);
     vi.stubEnv("DROIDKILN_HOME", join(scratchFolder(), "home")).stubEnv("ANDROID_SERIAL", "");
     server = await startAdbServer(join(running.folder, machineFiles.adbKey));
-    await expect(openAdbDevice()).rejects.toMatchObject({ code: "ADB_ABSENT" });
     serial = `127.0.0.1:${running.guest.adbPort}`;
+    await expect(openAdbDevice(serial)).rejects.toMatchObject({ code: "ADB_ABSENT" });
     await server.adb("connect", serial);
-    runner = await openAdbDevice();
+    runner = await openAdbDevice(serial);
     device = driverOf(runner);
     await device.run("install", { apks: [apkFile()] });
   });
@@ -94,7 +95,7 @@ describe.skipIf(onRealAndroid)("the stand-in's app, behind an adb server", () =>
     await vi.waitUntil(hasState("unauthorized"), 20_000);
     await running.guest.run(["setprop", "debug.standin.fault", "none"]);
     await expect(openAdbDevice(second)).rejects.toMatchObject({ code: "ADB_UNAUTHORIZED" });
-    await expect(openAdbDevice()).rejects.toMatchObject({ code: "ADB_AMBIGUOUS" });
+    await expect(openDevice()).rejects.toMatchObject({ code: "DEVICE_AMBIGUOUS" });
     wire.close();
     await vi.waitUntil(hasState("offline"), 20_000);
     await expect(openAdbDevice(second)).rejects.toMatchObject({ code: "ADB_OFFLINE" });

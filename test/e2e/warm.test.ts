@@ -83,7 +83,7 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
 
   it("runs a disposable device read-only, and replaces it when it crashes", async () => {
     const before = fingerprint(image);
-    const { device, shell, state, engine } = await readyDevice(image, { heal: true });
+    const { device, shell, state, engine, timesReady } = await readyDevice(image, { heal: true });
     expect(device.facts).toMatchObject({ start: "warm", caveats: [] });
     expect(bytesIn(join(state, "machine/device.avd"))).toBeLessThan(100e3);
     await expect(device.checkpoint("a")).rejects.toMatchObject({ code: "SAVE_UNSUPPORTED" });
@@ -93,10 +93,10 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     const failures: string[] = [];
     device.on("failure", ({ code }, logs) => failures.push(code, ...readdirSync(logs)));
     engine().process.kill("SIGKILL");
-    await expect.poll(() => device.counters.warmStarts, patiently).toBe(2);
+    await expect.poll(timesReady, patiently).toBe(2);
     expect(await shell(`cat ${NOTE}; ${BOOT_ID}`)).toBe(bootId);
     expect(failures).toEqual(["ENGINE_EXITED", "engine.log"]);
-    expect(device.counters).toMatchObject({ failures: 1, replacements: 1 });
+    expect(device.facts.start).toBe("warm");
     expect(fingerprint(image)).toBe(before);
   });
 
@@ -131,10 +131,14 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
   it("lets a reset cut a restore short that hangs", async () => {
     vi.stubEnv("ANDROID_STANDIN_FAULT", "restore-hangs");
     onTestFinished(() => void vi.stubEnv("ANDROID_STANDIN_FAULT", ""));
-    const { device } = await runDevice(image);
+    const { device, timesReady } = await runDevice(image);
     await expect.poll(() => device.machine.running, patiently).toBeDefined();
     vi.stubEnv("ANDROID_STANDIN_FAULT", "");
     await device.reset();
-    expect([device.condition.state, device.counters.warmStarts]).toEqual(["ready", 1]);
+    expect([device.condition.state, device.facts.start, timesReady()]).toEqual([
+      "ready",
+      "warm",
+      1,
+    ]);
   });
 });

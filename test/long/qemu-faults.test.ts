@@ -128,9 +128,7 @@ describe.skipIf(onRealAndroid)("a running stand-in", () => {
   it("says why an app cannot be installed, and which shell line failed", async () => {
     const apk = makeApk({ package: "com.arm", abis: ["arm64-v8a"] });
     const path = join(writeFiles(scratchFolder(), { "a.apk": apk }), "a.apk");
-    const [app] = await readApps([
-      { apks: [{ path, label: "a.apk", size: apk.length }], grant: false },
-    ]);
+    const [app] = readApps([{ apks: [{ path, label: "a.apk", size: apk.length }], grant: false }]);
     await expect(installApp(guest, app)).rejects.toMatchObject({
       code: "INSTALL_FAILED_NO_MATCHING_ABIS",
       hint: expect.stringContaining("x86_64"),

@@ -203,10 +203,11 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
   );
 
   it("replaces a stalled device", async () => {
-    const { device, engine, state } = await readyDevice(image, { heal: true });
+    const { device, engine, state, timesReady } = await readyDevice(image, { heal: true });
     const stalled = engine();
     process.kill(-stalled.process.pid!, "SIGSTOP");
-    await expect.poll(() => device.counters.warmStarts, patiently).toBe(2);
+    await expect.poll(timesReady, patiently).toBe(2);
+    expect(device.facts.start).toBe("warm");
     expect([stalled.running, readdirSync(join(state, "failures")).length]).toEqual([false, 1]);
   });
 

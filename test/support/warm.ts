@@ -52,7 +52,8 @@ export async function runDevice(folder: string, changes: Partial<DeviceOptions> 
   const shell = async (line: string) =>
     (await device.readyGuest.shell(line)).stdout.toString().trim();
   const engine = () => device.machine.running!.engine.child;
-  return { device, state, lines, ended, stop, settled, shell, engine };
+  const timesReady = () => lines.filter((line) => line === "ready").length;
+  return { device, state, lines, timesReady, ended, stop, settled, shell, engine };
 }
 
 export async function readyDevice(folder: string, changes: Partial<DeviceOptions> = {}) {

@@ -1,6 +1,7 @@
 // An emulator that someone else started, as a device: Android's, or Amazon's Vega Virtual Device.
+import { actionsIn } from "../../../schemas/actions/lookup.ts";
 import { codeOf, DroidkilnError, messageOf } from "../../../schemas/errors.ts";
-import type { ActionName, Arguments, StreamName } from "../../../schemas/generated/actions.ts";
+import type { ActionName, StreamName } from "../../../schemas/generated/actions.ts";
 import { AVD_PREFIX } from "../../client/avd-name.ts";
 import { Controller } from "../../engines/emulator/controller.ts";
 import { pollUntil } from "../../host/deadline.ts";
@@ -24,8 +25,7 @@ const withoutAdb = new Set<string>([
 ]);
 
 function requireNoAdb(name: ActionName | StreamName, args: object): void {
-  const steps = name === "batch" ? (args as Arguments["batch"]).steps : [];
-  const lacking = [name, ...steps.map(({ action }) => action)].find((it) => !withoutAdb.has(it));
+  const lacking = actionsIn(name, args).find((it) => !withoutAdb.has(it));
   if (lacking) throw needsAdb(`\`${lacking}\``);
 }
 

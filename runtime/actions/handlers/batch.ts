@@ -1,6 +1,6 @@
 import { DroidkilnError, reportOf } from "../../../schemas/errors.ts";
-import { actions } from "../../../schemas/generated/action-table.ts";
 import type { ActionName } from "../../../schemas/generated/actions.ts";
+import { present } from "../../client/present.ts";
 import type { Handler } from "../context.ts";
 
 export const batch: Handler<"batch"> = async ({ steps }, { step, signal }) => {
@@ -20,12 +20,8 @@ export const batch: Handler<"batch"> = async ({ steps }, { step, signal }) => {
         );
       })),
     };
-    const { shows } = actions[name];
-    const shown = shows ? result[shows] : result;
     results.push(result);
-    lines.push(
-      `${index + 1}. ${name}: ${typeof shown === "string" ? shown : JSON.stringify(shown)}`,
-    );
+    lines.push(`${index + 1}. ${name}: ${present(name, args, result).text}`);
   }
   return { text: lines.join("\n"), results };
 };

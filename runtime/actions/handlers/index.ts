@@ -14,6 +14,7 @@ import * as recording from "./recording.ts";
 import { enableGrpc, remote } from "./remote.ts";
 import * as scrolling from "./scrolling.ts";
 import * as see from "./see.ts";
+import { setup } from "./setup.ts";
 import { shell } from "./shell.ts";
 import { setTimezone } from "./timezone.ts";
 import * as touch from "./touch.ts";
@@ -31,7 +32,7 @@ export const handlers: Handlers = {
   ...see,
   ...touch,
   ...waits,
-  ...{ back, batch, clipboard, home, key, logcat, recents, setTimezone, shell, type },
+  ...{ back, batch, clipboard, home, key, logcat, recents, setTimezone, setup, shell, type },
   ...{ enableGrpc, remote, safeArea, waitForPixels },
 };
 

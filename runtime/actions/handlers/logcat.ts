@@ -55,18 +55,15 @@ export async function* followLogcat(
   );
   const matches = logMatcher(filter, await pidsOf(session().guest, filter));
   let last: string | undefined;
-  const isBack = async (): Promise<boolean> => signal.aborted || session().guest.succeeds(["true"]);
+  const isBack = async (): Promise<boolean> => signal.aborted || session().guest.answers();
   do {
     const resumedAt = last ?? "";
     const stop = new AbortController();
-    const hangUp = (): void => stop.abort();
-    signal.throwIfAborted();
-    signal.addEventListener("abort", hangUp);
     try {
       const child = await startProcess(
         session().guest,
         `exec logcat -v threadtime -T ${quote(last ?? now)}`,
-        stop.signal,
+        AbortSignal.any([signal, stop.signal]),
       );
       const complaints = new Head(child.stderr, 1000);
       complaints.done.catch(() => undefined);
@@ -88,8 +85,7 @@ export async function* followLogcat(
           "Follow the log again.",
         );
     } finally {
-      signal.removeEventListener("abort", hangUp);
-      hangUp();
+      stop.abort();
     }
   } while (await pollUntil(() => isBack().catch(() => false), RECONNECT_MS));
   throw new DroidkilnError(

@@ -19,10 +19,7 @@ async function run(
   const { guest, server } = session();
   if (NEEDS_UI_AUTOMATION.test(command) && (await readConsent(guest))) await server.stop();
   const stop = new AbortController();
-  const hangUp = (): void => stop.abort();
-  signal.throwIfAborted();
-  signal.addEventListener("abort", hangUp);
-  const child = await startProcess(guest, command, stop.signal);
+  const child = await startProcess(guest, command, AbortSignal.any([signal, stop.signal]));
   const [stdout, stderr] = [
     new Head(child.stdout, MOST_OUTPUT),
     new Head(child.stderr, MOST_OUTPUT),
@@ -35,7 +32,7 @@ async function run(
     );
   });
   const late = (): Error => {
-    hangUp();
+    stop.abort();
     const said = `${stdout.text}${stderr.text}`.trim().slice(-1000);
     const message = `The command did not end in ${formatDuration(timeoutMs)}.${said && ` It last said:\n${said}`}`;
     return new DroidkilnError(

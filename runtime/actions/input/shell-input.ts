@@ -74,15 +74,18 @@ export class ShellInput implements Input {
 
   async #input(words: (string | number)[], busyMs = 0): Promise<void> {
     const line = joinWords(["input", ...words.map(String)]);
+    // Without its arguments, since typed text may be a password.
+    const shownAs = `input ${String(words[0])}`;
     const { status, stdout, stderr } = await this.#guest.shell(line, {
       timeoutMs: TIMEOUT_MS + busyMs,
+      shownAs,
     });
     // Before Android 12, a failure may end with status 0.
     const said = /^.*(Error|Exception:).*/m.exec(`${stdout.toString()}${stderr}`)?.[0];
     if (status === 0 && !said) return;
     throw new DroidkilnError(
       "INPUT_REFUSED",
-      `Android refused \`input ${String(words[0])}\`: ${said ?? stderr.trim()}`,
+      `Android refused \`${shownAs}\`: ${said ?? stderr.trim()}`,
       'Some phones need "USB debugging (Security settings)" in the developer options.',
     );
   }

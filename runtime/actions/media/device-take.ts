@@ -1,22 +1,16 @@
 // Records with Android's own encoder, which needs no ffmpeg and has no sound. Its stream comes over
 // adb as it is made, so nothing is left on the device and its limit of 180 s does not show.
 import { join } from "node:path";
-import {
-  EncodedPacket,
-  EncodedVideoPacketSource,
-  FilePathTarget,
-  Mp4OutputFormat,
-  Output,
-} from "mediabunny";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Size } from "../../../schemas/generated/actions.ts";
 import type { AdbClient } from "../../android/adb-client.ts";
 import { Head, startProcess } from "../../android/process.ts";
 import { untilAborted } from "../../host/abort.ts";
 import { fitWithin } from "../pictures/picture.ts";
-import { AccessUnits, type AccessUnit } from "./access-units.ts";
+import { AccessUnits } from "./access-units.ts";
 import { pause } from "./feed.ts";
 import { recordingFailed } from "./ffmpeg.ts";
+import { Mp4File } from "./mp4-file.ts";
 import type { Take, TakeOptions } from "./take.ts";
 import { BIT_RATE } from "./video-track.ts";
 
@@ -24,46 +18,6 @@ const FIRST_PICTURE_MS = 15_000;
 /** A picture that is arriving at the end gets this long, so that it is not cut. */
 const QUIET_MS = 100;
 const LONGEST_TAIL_MS = 1000;
-
-/** An MP4 of pictures that each last until the next. */
-class Mp4File {
-  /** Later pictures are left out. */
-  endMs = Infinity;
-  readonly #source = new EncodedVideoPacketSource("avc");
-  readonly #output: Output;
-  readonly #size: Size;
-  #held: AccessUnit | undefined;
-
-  constructor(path: string, size: Size) {
-    const format = new Mp4OutputFormat({ fastStart: false });
-    this.#output = new Output({ format, target: new FilePathTarget(path) });
-    this.#output.addVideoTrack(this.#source);
-    this.#size = size;
-  }
-
-  async add(unit: AccessUnit): Promise<void> {
-    const held = this.#held;
-    if (held && unit.atMs >= this.endMs) return;
-    // Pictures that arrived together still need times of their own.
-    this.#held = { ...unit, atMs: held ? Math.max(unit.atMs, held.atMs + 1) : 0 };
-    await (held ? this.#write(held, this.#held.atMs) : this.#output.start());
-  }
-
-  async finish(): Promise<void> {
-    if (!this.#held) return this.#output.cancel();
-    await this.#write(this.#held, Math.max(this.endMs, this.#held.atMs + 1));
-    await this.#output.finalize();
-  }
-
-  #write({ data, isKey, atMs }: AccessUnit, untilMs: number): Promise<void> {
-    const type = isKey ? "key" : "delta";
-    const packet = new EncodedPacket(data, type, atMs / 1000, (untilMs - atMs) / 1000);
-    // The profile that is written comes from the stream, whatever this says.
-    const { width: codedWidth, height: codedHeight } = this.#size;
-    const decoderConfig = { codec: "avc1.42001f", codedWidth, codedHeight };
-    return this.#source.add(packet, { decoderConfig });
-  }
-}
 
 class Screenrecord {
   /** When the first picture came, and the last bytes. */

@@ -22,7 +22,6 @@ export async function closePorts(guest: AdbClient, ports: number[]): Promise<boo
   const works = async (line: string): Promise<boolean> =>
     (await guest.shell(line)).stdout.includes("closed");
   // Restarting adbd comes last, because that drops everyone's connections.
-  if ((await guest.run(["id", "-u"])) !== "0" && (await works(`echo ${quote(script)} | su 0`)))
-    return true;
+  if (!(await guest.isRoot()) && (await works(`echo ${quote(script)} | su 0`))) return true;
   return (await guest.becomeRoot()) && works(script);
 }

@@ -72,9 +72,7 @@ function requireAppsFit(apps: AppFiles[], hasArmBridge: boolean, context: StageC
 export const customization: Stage<"customization"> = async (inputs, context) => {
   const { folder, sources } = context;
   // Before the boot, so that an unreadable APK fails in seconds.
-  const apps = await readApps(
-    inputs.apps.map(({ apks, grant }) => ({ apks: apks.map(sources), grant })),
-  );
+  const apps = readApps(inputs.apps.map(({ apks, grant }) => ({ apks: apks.map(sources), grant })));
   requireAppsFit(apps, Boolean(inputs.armBridge), context);
   async function prepare(start: Start): Promise<void> {
     for (const name of await namesIn(folder)) await remove(join(folder, name));

@@ -16,7 +16,6 @@ export function actionsOf(device: Device, state: string, denied: Permission[]): 
       guest: () => device.readyGuest,
       controller: () => device.controller,
       state: stateHandlers(device),
-      denied,
     });
   return new ActionService(makeRunner, join(state, stateFiles.transfers), denied);
 }

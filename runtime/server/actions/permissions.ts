@@ -1,5 +1,5 @@
-import { isFields, type Fields } from "../../../schemas/actions/definition.ts";
-import { requireAction } from "../../../schemas/actions/lookup.ts";
+import type { Fields } from "../../../schemas/actions/definition.ts";
+import { actionsIn } from "../../../schemas/actions/lookup.ts";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { actions } from "../../../schemas/generated/action-table.ts";
 import type { Permission } from "../../actions/contract.ts";
@@ -25,9 +25,8 @@ export function switchedOff(what: string, permission: Permission): Error {
 
 /** A batch is refused whole if any of its steps would be. */
 export function requirePermitted(name: string, args: Fields, denied: readonly Permission[]): void {
-  const steps = name === "batch" && Array.isArray(args.steps) ? (args.steps as unknown[]) : [];
-  for (const each of [name, ...steps.filter(isFields).map((step) => String(step.action))]) {
-    const missing = denied.find((permission) => permission === actions[requireAction(each)].needs);
+  for (const each of actionsIn(name, args)) {
+    const missing = denied.find((permission) => permission === actions[each].needs);
     if (missing) throw switchedOff(each, missing);
   }
 }

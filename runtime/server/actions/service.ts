@@ -37,11 +37,13 @@ export class ActionService implements Caller {
     validateArguments(name, args);
   }
 
-  call(name: ActionName, args: Fields, outer: AbortSignal): Promise<Fields> {
+  async call(name: ActionName, args: Fields, outer: AbortSignal): Promise<Fields> {
+    requirePermitted(name, args, this.denied);
     return this.#counted(outer, (signal) => this.#caller.call(name, args, signal));
   }
 
   async *stream(name: StreamName, args: Fields, outer: AbortSignal): AsyncIterable<Fields> {
+    requirePermitted(name, args, this.denied);
     const { signal, leave } = this.#enter(outer);
     try {
       yield* this.#caller.stream(name, args, signal);

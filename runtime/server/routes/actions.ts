@@ -34,6 +34,7 @@ function streamed(results: AsyncIterable<Fields>, signal: AbortSignal): Writer {
           await once(response, "drain", { signal });
     } catch (error) {
       response.write(`${JSON.stringify({ error: reportOf(error) })}\n`);
+      if (!signal.aborted) throw error;
     } finally {
       clearInterval(signs);
       response.end();
@@ -66,8 +67,14 @@ async function act(service: ActionService, call: RouteCall): Promise<Reply | Wri
     // Only on request: Python's http.client takes an interim answer for the final one.
     const wantsSigns = request.headers.prefer === "processing";
     const signs = setInterval(() => wantsSigns && response.writeProcessing(), ANSWER_SIGN_MS);
-    const running = service.call(name as ActionName, args, signal);
-    send(response, await running.then(json, failed).finally(() => clearInterval(signs)));
+    try {
+      send(response, json(await service.call(name as ActionName, args, signal)));
+    } catch (error) {
+      send(response, failed(error));
+      throw error;
+    } finally {
+      clearInterval(signs);
+    }
   };
 }
 

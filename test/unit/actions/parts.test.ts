@@ -1,11 +1,14 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { keyCode, keyName } from "../../../runtime/actions/input/keys.ts";
 import { ShellInput } from "../../../runtime/actions/input/shell-input.ts";
 import { parseRawCapture } from "../../../runtime/actions/pictures/cameras.ts";
 import { drawMarks } from "../../../runtime/actions/pictures/marks.ts";
 import { decodePng, encode, fitWithin, resize } from "../../../runtime/actions/pictures/picture.ts";
+import { AdbClient } from "../../../runtime/android/adb-client.ts";
 import { AdbServer, parseDevices } from "../../../runtime/android/adb-server.ts";
 import { parseNotifications } from "../../../runtime/android/dumps.ts";
 import { logMatcher, parseLogLine } from "../../../runtime/android/log-lines.ts";
@@ -34,6 +37,16 @@ describe("input", () => {
         const pieces = execFileSync("sh", ["-c", script], { encoding: "utf8" }).split("\0");
         expect(pieces.map((piece) => piece.replaceAll("%s", " ")).join("")).toBe(text);
       }),
+    );
+  });
+
+  it("keeps typed text out of the error of a lost connection", async () => {
+    class Lost extends AdbClient {
+      patience = 1;
+      connect = async () => () => Promise.reject(new Error("it was lost"));
+    }
+    await expect(new ShellInput(new Lost(), 35).type("hunter2", signal)).rejects.toThrow(
+      /^`input text` failed: it was lost$/,
     );
   });
 
@@ -162,4 +175,17 @@ it("finds the adb server as adb does, and says when there is none", async () => 
     ADB_SERVER_SOCKET: `localfilesystem:${import.meta.dirname}/none`,
   });
   await expect(absent.devices()).rejects.toMatchObject({ code: "ADB_SERVER_ABSENT" });
+});
+
+it("gives up on an adb server that stops in the middle of its answer", async () => {
+  const server = createServer((socket) => socket.on("error", String).resume().write("OKAY00"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void (vi.useRealTimers(), server.close()));
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  const listing = new AdbServer({ ADB_SERVER_SOCKET: `tcp:${server.address().port}` }).devices();
+  // The first deadline is for the OKAY.
+  while (timers.mock.calls.length < 2) await new Promise(setImmediate);
+  vi.runAllTimers();
+  await expect(listing).rejects.toThrow("middle of its answer");
 });

@@ -6,14 +6,14 @@ import { actions } from "../../../schemas/generated/action-table.ts";
 const call = (signal = new AbortController().signal) => ({ signal, scratch: async () => "" });
 
 /** A device with no guest, whose checkpoints end when the test says so. */
-function device(denied = []) {
+function device() {
   const started: string[] = [];
   const finishers: (() => void)[] = [];
   const checkpoint = ({ name }) => {
     started.push(name);
     return new Promise((resolve) => finishers.push(() => resolve({ text: name })));
   };
-  const runner = createRunner({ guest: () => expect.unreachable(), state: { checkpoint }, denied });
+  const runner = createRunner({ guest: () => expect.unreachable(), state: { checkpoint } });
   const save = (name: string, signal?: AbortSignal) =>
     runner.run("checkpoint", { name }, call(signal));
   return { runner, started, finishers, save };
@@ -48,14 +48,14 @@ it("answers a cancelled caller at once, keeps its turn until the work ends, and 
   await vi.waitFor(() => expect(started).toEqual(["running", "later"]));
 });
 
-it("refuses what is switched off, and a batch with such a step before its first", async () => {
-  const { runner, started } = device(["shell", "files"]);
-  const steps = [{ action: "checkpoint", arguments: { name: "a" } }, { action: "shell" }];
-  for (const name of ["shell", "intent", "push", "pull", "install", "setup", "batch"])
-    await expect(runner.run(name, { steps }, call())).rejects.toMatchObject({
-      code: "ACTION_DENIED",
-    });
-  expect(started).toEqual([]);
+it("refuses a batch with a step that needs a server, before its first", async () => {
+  const home = vi.fn();
+  const runner = createRunner({ guest: () => expect.unreachable(), replaced: { home } });
+  const steps = [{ action: "home" }, { action: "reset" }];
+  await expect(runner.run("batch", { steps }, call())).rejects.toMatchObject({
+    code: "NEEDS_SERVER",
+  });
+  expect(home).not.toHaveBeenCalled();
 });
 
 it("limits how many actions wait", async () => {

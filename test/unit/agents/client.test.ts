@@ -112,6 +112,7 @@ describe.each([
     ]);
     await refused(device.install([join(here, "absent")]), "FILE_UNREADABLE");
     await refused(device.install([here]), "USAGE", "not a regular file");
+    await refused(device.install(["https://a b/x.apk"]), "USAGE", "not a well-formed URL");
     await expect(device.install([new URL("/absent", served)])).rejects.toThrow("404");
     await refused(device.push({ file: join(here, "ä b.apk"), path: "relative" }), "BAD_ARGUMENTS");
 
@@ -204,7 +205,9 @@ describe("the HTTP API", () => {
   });
 
   it("refuses what is switched off, before any file moves", async () => {
-    const { device, send, calls } = await serveActions({}, ["shell", "files"]);
+    const { device, send, calls, service } = await serveActions({}, ["shell", "files"]);
+    for (const name of ["shell", "intent", "push", "pull", "install", "setup"])
+      await refused(service.call(name, {}, new AbortController().signal), "ACTION_DENIED");
     await refused(device.shell("id"), "ACTION_DENIED");
     await refused(device.batch([{ action: "home" }, { action: "intent" }]), "ACTION_DENIED");
     await refused(device.install(["absent.apk"]), "ACTION_DENIED");

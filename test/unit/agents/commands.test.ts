@@ -69,10 +69,16 @@ it("prints results, with exit statuses that scripts can use", async () => {
   const { env } = await serveActions({
     shell: () => ({ status: 7, stdout: "out", stderr: "err" }),
     find: () => Promise.reject(new DroidkilnError("TARGET_NOT_FOUND", "No.", "Look.")),
+    safeArea: () => ({ text: "3 pixels", clear: false, image: "AAAA" }),
   });
   const run = (...words: string[]) => droidkiln(words, { env });
   expect(await run("tap", "Pay")).toMatchObject({ status: 0, stdout: "did tap\n" });
   expect(await run("shell", "false")).toMatchObject({ status: 7, stdout: "out", stderr: "err" });
+  expect(await run("safe-area", "-o", "-")).toMatchObject({ status: 1, stdout: "\0\0\0" });
+  const broken = await droidkiln(["home"], {
+    env: { ...env, DROIDKILN_TOKEN: `${env.DROIDKILN_TOKEN}\nx` },
+  });
+  expect(broken.stderr).toContain("[TOKEN_INVALID]");
   const { status, stdout } = await run("find", "x", "--json");
   expect([status, JSON.parse(stdout).error.code]).toEqual([1, "TARGET_NOT_FOUND"]);
   expect(await run("rotate", "45")).toMatchObject({

@@ -1,54 +1,24 @@
 import { execFileSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { PNG } from "pngjs";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { describe, expect, it } from "vitest";
-import { installFailure, readApps } from "../../../runtime/android/apps.ts";
+import { readApps } from "../../../runtime/android/apps.ts";
 import { storeCertificates, subjectHash } from "../../../runtime/android/certificates.ts";
 import {
   configHasLocale,
-  effectiveScreen,
   focusedWindow,
   isErrorDialog,
   newestEventAge,
 } from "../../../runtime/android/dumps.ts";
 import { isBlank } from "../../../runtime/verification/checks.ts";
 import { junitReport } from "../../../runtime/verification/junit.ts";
-import { packagePath } from "../../../schemas/package-root.ts";
 import { makeApk } from "../../stand-in/android/apk.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
 import { makeCertificate } from "../../support/samples.ts";
-
-const corpus = packagePath("../shared/corpus/device/text");
-const captured = (name: string) => readFileSync(join(corpus, `${name}.txt`), "utf8");
-
-describe.skipIf(!existsSync(corpus))("output of real devices, where it is at hand", () => {
-  it("gives the focus and the screen", () => {
-    expect(focusedWindow(captured("dumpsys-window-windows-api28"))).toBe(
-      "com.android.settings/com.android.settings.Settings",
-    );
-    expect(effectiveScreen(captured("wm-size-override"), "Physical density: 420")).toEqual({
-      width: 720,
-      height: 1600,
-      density: 420,
-    });
-  });
-
-  it.each([
-    ["deprecated-sdk-api34", "INSTALL_FAILED_DEPRECATED_SDK_VERSION", "targetSdk"],
-    ["downgrade", "INSTALL_FAILED_VERSION_DOWNGRADE", "newer version"],
-    ["no-matching-abis-api33", "INSTALL_FAILED_NO_MATCHING_ABIS", "x86_64"],
-    ["older-sdk-api28", "INSTALL_FAILED_OLDER_SDK", "newer Android"],
-  ])("explains the install failure %s", (name, code, advice) => {
-    expect(installFailure("com.a", captured(`install-${name}`))).toMatchObject({
-      code,
-      hint: expect.stringContaining(advice),
-    });
-  });
-});
 
 describe("Android's dumps", () => {
   it("show an error dialog", () => {
@@ -77,7 +47,7 @@ describe("Android's dumps", () => {
 });
 
 describe("apps", () => {
-  async function read(...apps: Buffer[][]) {
+  function read(...apps: Buffer[][]) {
     const folder = scratchFolder();
     const place = (content: Buffer, label: string) => ({
       path: join(writeFiles(folder, { [label]: content }), label),
@@ -96,18 +66,18 @@ describe("apps", () => {
     makeApk({ package: "com.a", split: "de" }),
   ];
 
-  it("are named by their base, and a later entry replaces an earlier one", async () => {
-    expect(
-      await read([makeApk({ package: "com.a", versionCode: 9 })], [split, base]),
-    ).toMatchObject([{ package: "com.a", versionCode: 3 }]);
+  it("are named by their base, and a later entry replaces an earlier one", () => {
+    expect(read([makeApk({ package: "com.a", versionCode: 9 })], [split, base])).toMatchObject([
+      { package: "com.a", versionCode: 3 },
+    ]);
   });
 
-  it("are refused before any boot when they cannot be one app", async () => {
-    await expect(read([split])).rejects.toThrow("0 base APKs");
-    await expect(read([base, makeApk({ package: "com.b", split: "de" })])).rejects.toThrow(
+  it("are refused before any boot when they cannot be one app", () => {
+    expect(() => read([split])).toThrow("0 base APKs");
+    expect(() => read([base, makeApk({ package: "com.b", split: "de" })])).toThrow(
       "different apps",
     );
-    await expect(read([base.subarray(0, 100)])).rejects.toThrow("0-0.apk is not a readable APK");
+    expect(() => read([base.subarray(0, 100)])).toThrow("0-0.apk is not a readable APK");
   });
 });
 

@@ -3,8 +3,8 @@ import type { Device } from "../device.ts";
 import type { Geometry } from "../protocol.ts";
 import { json, type Route } from "../route.ts";
 
-/** What the viewer needs to place its picture. Its buttons are actions. */
-export function controlRoutes(device: Device): Route[] {
+/** What the viewer needs to place its picture.  */
+export function geometryRoutes(device: Device): Route[] {
   // Callers who ask meanwhile get the same answer, so many of them cost the guest no more than one.
   let underWay: Promise<Geometry> | undefined;
   return [
