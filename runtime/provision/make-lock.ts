@@ -1,39 +1,43 @@
-import pLimit from "p-limit";
 import { inspectApk, needsOf } from "../../schemas/apk/inspect.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Lock, PinnedDownload } from "../../schemas/generated/lock.ts";
 import { isSameSdk, type LockRequest } from "../../schemas/lock.ts";
 import { withoutSecrets } from "../../schemas/mirrors.ts";
 import type { DownloadStore } from "./downloads/store.ts";
+import type { Download } from "./downloads/transfer.ts";
 import { resolveSdk } from "./sdk/resolve.ts";
 
-/** Each holds a lease, and finding a free one takes longer the more there are. */
-const PINS_AT_ONCE = 4;
-
-async function pinAll(
-  { downloads, apks = [], previous }: LockRequest,
-  store: DownloadStore,
-): Promise<PinnedDownload[]> {
-  const urls = [...new Set(downloads.map(({ url }) => url))].sort();
-  const pin = async (url: string): Promise<PinnedDownload> => {
+function distinct(downloads: Download[]): Download[] {
+  return [...new Set(downloads.map(({ url }) => url))].map((url) => {
     const [wanted = { url }, ...others] = downloads.filter(
       (entry) => entry.url === url && entry.sha256,
     );
-    if (others.some(({ sha256 }) => sha256 !== wanted.sha256)) {
-      throw new DroidkilnError(
-        "SPEC_INVALID",
-        `The spec gives ${url} two different checksums.`,
-        "Remove the wrong one.",
-      );
-    }
-    const kept = previous?.downloads.find((entry) => entry.url === url);
-    const isKept = kept && kept.sha256 === (wanted.sha256 ?? kept.sha256);
-    const pinned: PinnedDownload = isKept ? kept : await store.pin(wanted);
-    if (pinned.apk || !apks.includes(url)) return pinned;
-    const [path = ""] = await store.fetchAll([pinned]);
-    return { ...pinned, apk: needsOf(inspectApk(path, withoutSecrets(url))) };
-  };
-  return pLimit(PINS_AT_ONCE).map(urls, pin);
+    if (others.every(({ sha256 }) => sha256 === wanted.sha256)) return wanted;
+    throw new DroidkilnError(
+      "SPEC_INVALID",
+      `The spec gives ${url} two different checksums.`,
+      "Remove the wrong one.",
+    );
+  });
+}
+
+async function pinDownloads(
+  { downloads, apks = [], previous }: LockRequest,
+  store: DownloadStore,
+): Promise<PinnedDownload[]> {
+  const keptPin = ({ url, sha256 }: Download): PinnedDownload | undefined =>
+    previous?.downloads.find((pin) => pin.url === url && pin.sha256 === (sha256 ?? pin.sha256));
+  const wanted = distinct(downloads);
+  const pins = [
+    ...wanted.flatMap((download) => keptPin(download) ?? []),
+    ...(await store.pinAll(wanted.filter((download) => !keptPin(download)))),
+  ].sort((a, b) => (a.url < b.url ? -1 : 1));
+  const unread = pins.filter(({ url, apk }) => !apk && apks.includes(url));
+  const paths = await store.fetchAll(unread);
+  return pins.map((pin) => {
+    const path = paths[unread.indexOf(pin)];
+    return path ? { ...pin, apk: needsOf(inspectApk(path, withoutSecrets(pin.url))) } : pin;
+  });
 }
 
 async function pinSdk({ sdk: request, previous, mirrors }: LockRequest): Promise<Lock["sdk"]> {
@@ -46,5 +50,5 @@ export async function makeLock(request: LockRequest, store: DownloadStore): Prom
   const sdk = await pinSdk(request);
   const base = sdk && (request.base ?? request.previous?.base);
   const baseDisk = sdk && (request.baseDisk ?? request.previous?.baseDisk);
-  return { version: 1, downloads: await pinAll(request, store), base, baseDisk, sdk };
+  return { version: 1, downloads: await pinDownloads(request, store), base, baseDisk, sdk };
 }

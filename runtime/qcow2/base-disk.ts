@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
-import type { PinnedBaseDisk } from "../../schemas/generated/lock.ts";
+import type { PinnedBaseDisk, PinnedDownload } from "../../schemas/generated/lock.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { parseMirror, type Mirror } from "../../schemas/mirrors.ts";
@@ -24,7 +24,8 @@ export async function pinBaseDisk(
   mirrors: Mirror[],
 ): Promise<PinnedBaseDisk> {
   if (isUrl(source)) {
-    const { sha256 } = await openDownloadStore(homeFolder(), mirrors).pin({ url: source });
+    const store = openDownloadStore(homeFolder(), mirrors);
+    const [{ sha256 }] = (await store.pinAll([{ url: source }])) as [PinnedDownload];
     return { image: source, digest: `sha256:${sha256}` };
   }
   requireBaseFile(source);

@@ -1,5 +1,6 @@
 import { appendFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { type FileLock, isLocked, tryLock, withLock } from "../../host/file-lock.ts";
 
 /**
@@ -7,6 +8,9 @@ import { type FileLock, isLocked, tryLock, withLock } from "../../host/file-lock
  * names, so it ends with its process. Leases change only behind one gate, which `prune` holds.
  */
 export class Leases {
+  /** At the gate itself, this process would wait for its own turn by polling. */
+  private readonly inTurn = pLimit(1);
+
   constructor(private readonly folder: string) {}
 
   /** Entries in `names`, and those that `work` adds, stay until it is done. */
@@ -43,7 +47,7 @@ export class Leases {
   }
 
   private gate<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(join(this.folder, "gate"), { timeoutMs: 600_000 }, work);
+    return this.inTurn(() => withLock(join(this.folder, "gate"), { timeoutMs: 600_000 }, work));
   }
 }
 

@@ -4,6 +4,7 @@ import { createReadStream } from "node:fs";
 import { link, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { pipeline } from "node:stream/promises";
+import pLimit from "p-limit";
 import { codeOf } from "../../../schemas/errors.ts";
 import type { PinnedDownload } from "../../../schemas/generated/lock.ts";
 import { applyMirrors, type Mirror } from "../../../schemas/mirrors.ts";
@@ -52,22 +53,16 @@ export class DownloadStore {
     return this.obtain(archives, unpacking, use);
   }
 
-  /** Completes a download's size and sha256, fetching no more than it must. */
-  async pin(download: Download): Promise<PinnedDownload> {
-    const wanted = normalized(download);
-    const { url, sha256 } = wanted;
-    if (sha256) {
-      const size =
-        wanted.size ??
-        (await sizeOf(this.layout.path("files", nameOf(wanted)))) ??
-        (await this.askSize(url));
-      if (size !== undefined) return { url, size, sha256 };
-    }
-    return this.obtain([wanted], undefined, async ([path = ""]) => {
-      const { size } = await stat(path);
-      const [, named] = /^sha256-(.*)/.exec(basename(path)) ?? [];
-      return { url, size, sha256: named ?? (await this.addSha256Name(path)) };
-    });
+  /** Completes each download's size and sha256, fetching no more than it must. In any order. */
+  async pinAll(downloads: readonly Download[]): Promise<PinnedDownload[]> {
+    const wanted = downloads.map(normalized);
+    const limit = pLimit(CONCURRENT_DOWNLOADS);
+    const sized = await limit.map(wanted, (download) => this.pinWithoutFetching(download));
+    const rest = wanted.filter((_, index) => !sized[index]);
+    const fetched = await this.obtain(rest, undefined, (paths) =>
+      limit.map(rest, ({ url }, index) => this.pinFile(url, paths[index] ?? "")),
+    );
+    return [...sized.filter((pinned) => pinned !== undefined), ...fetched];
   }
 
   /** Removes what nothing links to and no one is fetching. Returns the bytes freed. */
@@ -82,6 +77,7 @@ export class DownloadStore {
     unpacking: Unpacking | undefined,
     use: (paths: string[]) => Promise<T>,
   ): Promise<T> {
+    if (downloads.length === 0) return use([]);
     const { layout, patience } = this;
     const wanted = downloads.map(normalized);
     const distinct = new Map(wanted.map((download) => [nameOf(download), download]));
@@ -107,6 +103,22 @@ export class DownloadStore {
 
   private mirrored(url: string): string {
     return applyMirrors(url, this.options.mirrors ?? []);
+  }
+
+  private async pinWithoutFetching(download: Download): Promise<PinnedDownload | undefined> {
+    const { url, sha256 } = download;
+    if (!sha256) return undefined;
+    const size =
+      download.size ??
+      (await sizeOf(this.layout.path("files", nameOf(download)))) ??
+      (await this.askSize(url));
+    return size === undefined ? undefined : { url, size, sha256 };
+  }
+
+  private async pinFile(url: string, path: string): Promise<PinnedDownload> {
+    const { size } = await stat(path);
+    const [, named] = /^sha256-(.*)/.exec(basename(path)) ?? [];
+    return { url, size, sha256: named ?? (await this.addSha256Name(path)) };
   }
 
   /** GET, dropped after its headers: signed URLs and some mirrors refuse HEAD. */

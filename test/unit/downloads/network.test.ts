@@ -79,7 +79,7 @@ describe("proxies", () => {
   it.each(["http_proxy", "HTTP_PROXY"])("uses %s, with its credentials", async (name) => {
     const proxy = await serve((_, response) => response.end("through"));
     vi.stubEnv(name, `me:s3cr%40t@${proxy.host}`);
-    expect((await (await newStore()).store.pin({ url: upstream })).size).toBe(7);
+    expect((await (await newStore()).store.pinAll([{ url: upstream }]))[0].size).toBe(7);
     const [{ url, headers }] = proxy.requests;
     expect([url, headers["proxy-authorization"]]).toEqual([upstream, basic]);
   });
@@ -93,7 +93,9 @@ describe("proxies", () => {
     });
     vi.stubEnv("HTTPS_PROXY", `http://me:s3cr@${proxy.host}`);
     const { store } = await newStore();
-    const error = await store.pin({ url: "https://example.invalid/" }).catch((thrown) => thrown);
+    const error = await store
+      .pinAll([{ url: "https://example.invalid/" }])
+      .catch((thrown) => thrown);
     expect([error.message, tunnels]).toEqual([
       expect.stringContaining("407"),
       ["example.invalid:443"],
@@ -108,8 +110,8 @@ describe("proxies", () => {
     const { store } = await newStore();
     // Loopback by another spelling, which is not exempt by itself.
     const url = direct.url.replace("127.0.0.1", "0.0.0.0");
-    const sizes = [(await store.pin(direct)).size, (await store.pin({ url })).size];
+    const sizes = [(await store.pinAll([direct]))[0].size, (await store.pinAll([{ url }]))[0].size];
     vi.stubEnv("no_proxy", "other.test,0.0.0.0");
-    expect([...sizes, (await store.pin({ url })).size]).toEqual([6, 7, 6]);
+    expect([...sizes, (await store.pinAll([{ url }]))[0].size]).toEqual([6, 7, 6]);
   });
 });

@@ -141,20 +141,32 @@ describe("fetchAll", () => {
   });
 });
 
-describe("pin", () => {
+describe("pinAll", () => {
   it.each([{}, { sha1: digest("sha1", bytes) }])("downloads once, given %j", async (given) => {
     const { url, requests } = await serve(sendFile(bytes));
     const { store } = await newStore();
-    const pinned = await store.pin({ url, ...given });
+    const [pinned] = await store.pinAll([{ url, ...given }]);
     await store.fetchAll([pinned]);
     expect([pinned, requests.length]).toEqual([{ url, ...known }, 1]);
     expect(await store.prune()).toBe(known.size);
   });
 
+  it("gives each of many URLs its own file's checksum", async () => {
+    const { url } = await serve((q, r) => r.end(q.url.slice(-1)));
+    const { store } = await newStore();
+    const pins = Array.from({ length: 20 }, (_, n) => ({
+      url: new URL(`/${n}`, url).href,
+      size: 1,
+      sha256: digest("sha256", Buffer.from(`${n % 10}`)),
+    }));
+    const found = await store.pinAll(pins.map((pin, n) => (n % 3 ? { url: pin.url } : pin)));
+    expect(new Set(found)).toEqual(new Set(pins));
+  });
+
   it("asks only for the size when it has the checksum", async () => {
     const { url } = await serve((q, r) => r.write(beginFile(q, r, bytes).subarray(0, 1)));
     const { store } = await newStore();
-    expect(await store.pin({ url, sha256: known.sha256 })).toEqual({ url, ...known });
+    expect(await store.pinAll([{ url, sha256: known.sha256 }])).toEqual([{ url, ...known }]);
   });
 });
 
