@@ -8,7 +8,7 @@ import { copyMachine, engineOf } from "../engines/machine-folder.ts";
 import { prepareAdbKey } from "../engines/own-key.ts";
 import type { RunningMachine } from "../engines/running-machine.ts";
 import { startMachine } from "../engines/start.ts";
-import { dropWarmState } from "../engines/warm-state.ts";
+import { dropWarmState, readWarmRecord } from "../engines/warm-state.ts";
 import { writeJson } from "../host/files.ts";
 import { requireSpace } from "../host/free-space.ts";
 import { flush, replaceFolder } from "../host/replace-folder.ts";
@@ -103,7 +103,7 @@ export class DeviceMachine {
     await this.#goOn(running, signal);
   }
 
-  /** This and the next two return the error of a failure after which the device runs on. */
+  /** This and the next three return the error of a failure that leaves the device as it was. */
   async checkpoint(running: RunningMachine, name: string, signal: AbortSignal): Promise<unknown> {
     const failure = await failureOf(
       this.#save(running, { keepsKey: true }).then(() => this.checkpoints.keep(name)),
@@ -119,6 +119,19 @@ export class DeviceMachine {
     await (failure ? this.#goOn(running, signal) : running.destroy());
     this.isSuspended = !failure;
     return failure;
+  }
+
+  /** A host with no room or no port leaves the saved memory good for another try. */
+  async resume(signal: AbortSignal): Promise<unknown> {
+    try {
+      await this.start("own disks", signal);
+    } catch (error) {
+      this.isSuspended =
+        !this.running?.engine.child.running && !!(await readWarmRecord(this.#folder))?.fit;
+      if (this.isSuspended) return error;
+      throw error;
+    }
+    return undefined;
   }
 
   async resize(running: RunningMachine, diskMib: number, signal: AbortSignal): Promise<unknown> {

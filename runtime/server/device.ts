@@ -112,7 +112,7 @@ export class Device extends Supervisor {
   async resume(): Promise<void> {
     if (this.condition.state === "ready") return;
     if (this.condition.state !== "suspended") throw this.#notReady();
-    await this.take("resuming", (signal) => this.machine.start("own disks", signal));
+    await this.take("resuming", (signal) => this.machine.resume(signal));
   }
 
   /** Android is powered off for it, and boots again. */

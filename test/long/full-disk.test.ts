@@ -138,7 +138,7 @@ describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
     await succeeds("import", file);
   });
 
-  it("stops a checkpoint and a suspension, and harms neither the device nor the last checkpoint", async () => {
+  it("stops a checkpoint, a suspension and a resumption, and harms neither the device nor the last checkpoint", async () => {
     await succeeds("start", "a", "--persistent");
     await word("first");
     await succeeds("checkpoint", "one");
@@ -148,6 +148,11 @@ describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
     await isRefused(["suspend"]);
     expect(await word()).toContain("second");
     await disk.empty();
+    await succeeds("suspend");
+    await disk.leave(0);
+    await isRefused(["resume"]);
+    await disk.empty();
+    await succeeds("resume");
     await succeeds("checkpoint", "two");
     await succeeds("rollback", "one");
     expect(await word()).toContain("first");
