@@ -4,10 +4,10 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Start } from "../engines/engine.ts";
 import { deriveMachine } from "../engines/machine-folder.ts";
 import { renewAdbKey } from "../engines/own-key.ts";
-import { writeJson } from "../host/files.ts";
+import { readIfPresent, writeJson } from "../host/files.ts";
 import { finishReplacement, replaceFolder } from "../host/replace-folder.ts";
 import type { Image } from "../provision/images.ts";
-import { readIfPresent, stateFiles } from "./state-files.ts";
+import { stateFiles } from "./state-files.ts";
 
 interface Origin {
   version: 1;

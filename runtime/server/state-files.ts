@@ -1,6 +1,5 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf } from "../../schemas/errors.ts";
+import { readIfPresent } from "../host/files.ts";
 
 /** What a server keeps in its state folder. */
 export const stateFiles = {
@@ -24,15 +23,6 @@ export interface ServerRecord {
   pid: number;
   url: string;
   stoppedCleanly?: boolean;
-}
-
-export async function readIfPresent<T>(path: string): Promise<T | undefined> {
-  try {
-    return JSON.parse(await readFile(path, "utf8")) as T;
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
-    throw error;
-  }
 }
 
 export function readServerRecord(state: string): Promise<ServerRecord | undefined> {

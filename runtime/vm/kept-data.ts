@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { VM_TARGET } from "../../schemas/vm.ts";
-import { namesIn } from "../host/files.ts";
-import { readIfPresent, stateFiles } from "../server/state-files.ts";
+import { namesIn, readIfPresent } from "../host/files.ts";
+import { stateFiles } from "../server/state-files.ts";
 import { hostPaths } from "./layout.ts";
 
 export async function keepsData(device: number | string): Promise<boolean> {

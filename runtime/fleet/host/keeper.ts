@@ -13,10 +13,10 @@ import { urlOfDevice } from "../../devices/status.ts";
 import { saveLogs } from "../../devices/stop.ts";
 import { machineFiles } from "../../engines/machine-files.ts";
 import { isLocked, withLock } from "../../host/file-lock.ts";
-import { remove } from "../../host/files.ts";
+import { readIfPresent, remove } from "../../host/files.ts";
 import { fetchHealth } from "../../server/client.ts";
 import { jsonLog, type Log } from "../../server/log.ts";
-import { readIfPresent, readServerRecord, stateFiles } from "../../server/state-files.ts";
+import { readServerRecord, stateFiles } from "../../server/state-files.ts";
 import { fleetFiles, SERVER_LOG, spawnServer, stateOf } from "./processes.ts";
 import { markedDevices, markOf } from "./marks.ts";
 

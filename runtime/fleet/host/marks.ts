@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Device } from "../../devices/driver.ts";
 import { FLEET_MARK, listDevices } from "../../devices/registry.ts";
-import { readIfPresent } from "../../server/state-files.ts";
+import { readIfPresent } from "../../host/files.ts";
 import type { Slot } from "./runner.ts";
 
 /** Stored in the device's folder. */

@@ -12,9 +12,8 @@ import {
 } from "../../../schemas/fleet-host.ts";
 import { homeFolder } from "../../../schemas/home.ts";
 import { withLock } from "../../host/file-lock.ts";
-import { namesIn, remove, writeJson } from "../../host/files.ts";
+import { namesIn, readIfPresent, remove, writeJson } from "../../host/files.ts";
 import type { Image } from "../../provision/images.ts";
-import { readIfPresent } from "../../server/state-files.ts";
 import { writeToken } from "../../server/token.ts";
 import { BundleRunner } from "./bundle-runner.ts";
 import { requireCapacity } from "./capacity.ts";
