@@ -125,8 +125,8 @@ export class AdbServer {
 
   #answerOf(stream: ServerStream): Promise<string> {
     const silent = (): Error => this.#absent("it stops in the middle of its answer");
-    return withDeadline(stream.readString(), ANSWER_TIMEOUT_MS, silent).finally(() =>
-      stream.dispose(),
+    return withDeadline(Promise.resolve(stream.readString()), ANSWER_TIMEOUT_MS, silent).finally(
+      () => stream.dispose(),
     );
   }
 
