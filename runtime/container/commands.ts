@@ -36,6 +36,10 @@ export function containerCommands(
       const { isComplete } = await import("../provision/store/contents.ts");
       answer(await isComplete(join(home, (await read<{ output: string }>()).output)));
     },
+    async "container-release"() {
+      const { releaseWithOrphans } = await import("../provision/store/outputs.ts");
+      answer(await releaseWithOrphans(home, await read()));
+    },
     async "container-cut"() {
       const { cutIntoLayers } = await import("./layers.ts");
       answer(await cutIntoLayers(join(home, (await read<{ output: string }>()).output)));

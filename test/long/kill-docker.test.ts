@@ -9,6 +9,7 @@ import { phone } from "../support/vm-project.ts";
 
 const cwd = writeFiles(scratchFolder(), { "a.yaml": { ...phone, timezone: "Asia/Tokyo" } });
 const build = ["build", "a.yaml", `--base=${BASE}`, "--accept-license=android-sdk-license"];
+const command = [process.execPath, packagePath("dist/droidkiln.cjs"), ...build];
 
 describe.skipIf(!canRunDocker)("a killed build (needs root for dockerd)", () => {
   let engine: TestDocker;
@@ -23,7 +24,7 @@ describe.skipIf(!canRunDocker)("a killed build (needs root for dockerd)", () => 
   it("goes on from each kill, to a verified image", async () => {
     await killRepeatedly({
       ...{ cwd, env: engine.env },
-      command: [process.execPath, packagePath("dist/droidkiln.cjs"), ...build],
+      command,
       async afterKill(output) {
         const listed = await run("images");
         if (!/^verification +checking services/m.test(output)) expect(listed).toEqual([]);
@@ -64,6 +65,18 @@ describe.skipIf(!canRunDocker)("a killed build (needs root for dockerd)", () => 
 
   it("leaves nothing that `destroy` does not remove", async () => {
     await run("destroy", "a.yaml");
+    expect(await engine.tags()).toEqual([BASE]);
+  });
+
+  it("nor does a capture that was killed, and is in no stack's state", async () => {
+    await killRepeatedly({
+      ...{ cwd, env: engine.env, command, afterKill: () => Promise.resolve() },
+      moments: [during("snapshot", "adding the device server", 0)],
+    });
+    await run("destroy", "a.yaml");
+    const mount = "--mount=type=volume,source=droidkiln,target=/home";
+    const find = ["find", "/home/claims", "/home/stages", "-mindepth", "1", "-maxdepth", "1"];
+    expect(await engine.lines("run", "--rm", mount, BASE, ...find)).toEqual([]);
     expect(await engine.tags()).toEqual([BASE]);
   });
 });

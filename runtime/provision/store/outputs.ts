@@ -1,6 +1,6 @@
 import { mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { Claim } from "../../../schemas/stages.ts";
+import { stageOutput, type Claim, type StageKind } from "../../../schemas/stages.ts";
 import { withLock } from "../../host/file-lock.ts";
 import { remove } from "../../host/files.ts";
 import { addClaim, readClaims, removeClaim } from "./claims.ts";
@@ -24,9 +24,12 @@ export function withOutputLock<T>(
   return withLock(lockFileOf(home, output), { timeoutMs: OTHER_BUILD_TIMEOUT_MS, onWait }, work);
 }
 
+const isStackClaim = ({ owner }: Claim): boolean => owner.startsWith("stack:");
+
 /** A step that was killed after its claim is in no stack's state, so nothing else would release that. */
-async function dropEarlierClaims(home: string, { output, owner, token }: Claim): Promise<void> {
-  if (!owner.startsWith("stack:")) return;
+async function dropEarlierClaims(home: string, claim: Claim): Promise<void> {
+  if (!isStackClaim(claim)) return;
+  const { output, owner, token } = claim;
   for (const other of await readClaims(home, output))
     if (other.owner === owner && other.token !== token) await removeClaim(home, other);
 }
@@ -65,12 +68,34 @@ export async function removeOutput(home: string, output: string): Promise<void> 
   await remove(join(home, output));
 }
 
-/** Gives up a claim, and removes the output if nothing else uses it. Returns whether it is gone. */
-export function releaseOutput(home: string, claim: Claim): Promise<boolean> {
-  return withOutputLock(home, claim.output, async () => {
+function buildsOn({ stage }: Claim, output: string): boolean {
+  return Object.entries(stage?.needs ?? {}).some(
+    ([kind, key]) => stageOutput(kind as StageKind, key) === output,
+  );
+}
+
+/**
+ * Gives up a claim, and removes the output if nothing else uses it. A stack holds all that its stages
+ * build on, so a stack's claim on a later stage is then one of a step that failed or was killed after
+ * claiming. It is given up too. Returns the claims whose outputs are gone, later stages first.
+ */
+export async function releaseWithOrphans(home: string, claim: Claim): Promise<Claim[]> {
+  const { output } = claim;
+  const orphans = await withOutputLock(home, output, async () => {
     await removeClaim(home, claim);
-    if ((await readClaims(home, claim.output)).length > 0) return false;
-    await removeOutput(home, claim.output);
-    return true;
+    if ((await readClaims(home, output)).length > 0) return undefined;
+    await removeOutput(home, output);
+    return (await readClaims(home)).filter(
+      (other) => isStackClaim(other) && buildsOn(other, output),
+    );
   });
+  if (!orphans) return [];
+  const gone: Claim[] = [];
+  for (const orphan of orphans) gone.push(...(await releaseWithOrphans(home, orphan)));
+  return [...gone, claim];
+}
+
+/** Returns whether the output is gone. */
+export async function releaseOutput(home: string, claim: Claim): Promise<boolean> {
+  return (await releaseWithOrphans(home, claim)).length > 0;
 }

@@ -47,6 +47,23 @@ describe("an output", () => {
     expect(await releaseOutput(home, claim("stack:a"))).toBe(true);
   });
 
+  it("takes along what a killed step claimed on top of it, unless a stack or a device needs that", async () => {
+    const home = scratchFolder();
+    const on = (needs: object, ...args: Parameters<typeof claim>) =>
+      ensureOutput(home, { ...claim(...args), stage: { needs } }, make);
+    for (const owner of ["stack:a", "stack:b"]) await on({}, owner);
+    await on({ "first-boot": "1" }, "stack:a", "stages/snapshot-2");
+    await on({ "first-boot": "other" }, "stack:c", "stages/snapshot-3");
+    await on({ snapshot: "2" }, "stack:a", "images/shop-4");
+    await on({}, "device:a", "images/shop-4");
+    await releaseOutput(home, claim("stack:a"));
+    expect(readdirSync(join(home, "stages"))).toHaveLength(3);
+    await releaseOutput(home, claim("stack:b"));
+    expect(readdirSync(join(home, "stages"))).toEqual(["snapshot-3"]);
+    expect(readdirSync(join(home, "images"))).toEqual(["shop-4"]);
+    expect(readdirSync(join(home, "claims"))).toHaveLength(2);
+  });
+
   it("gets the space of a build that was killed a moment ago, and not of one that runs", async () => {
     const home = writeFiles(scratchFolder(), { "work/killed/output/disk": "half" });
     await ensureOutput(home, claim("a"), async (folder) => {
