@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
+import { unescape } from "node:querystring";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { SshConnection } from "./build-host.ts";
 
@@ -80,7 +81,9 @@ export function resolveSsh(args: SshArgs): SshConnection {
       "An example is builder@kvm1.example:22.",
     );
   const alias = url.hostname.replace(/^\[|\]$/g, "");
-  const option = sshConfigFor(alias, url.port, url.username);
+  // As in me@corp.example@host, whose first @ a URL escapes.
+  const user = unescape(url.username);
+  const option = sshConfigFor(alias, url.port, user);
   if ([...option("proxyjump"), ...option("proxycommand")].length > 0) {
     throw invalid(
       `The ssh config reaches ${alias} through a proxy, which droidkiln does not do.`,
@@ -108,7 +111,7 @@ export function resolveSsh(args: SshArgs): SshConnection {
   return {
     host,
     port,
-    user: option("user")[0] ?? url.username,
+    user: option("user")[0] ?? user,
     hostKey,
     privateKey: args.privateKey ?? firstUsableKey(option("identityfile")),
     privateKeyPassword: args.privateKeyPassword,

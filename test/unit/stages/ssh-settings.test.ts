@@ -1,10 +1,10 @@
 import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { quote } from "shlex";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { findProgram } from "../../../scripts/setup/find-program.ts";
 import { resolveSsh } from "../../../stacks/targets/ssh-settings.ts";
-import { tmpdir } from "node:os";
 import { writeFiles } from "../../support/project.ts";
 import { makeKey } from "../../support/sshd.ts";
 
@@ -48,6 +48,7 @@ it("takes what `ssh HOST` would use", () => {
     privateKey,
   });
   expect(resolveSsh({ host: "me@kvm1.example:2222" })).toMatchObject({ user: "me", hostKey });
+  expect(resolveSsh({ host: "me@corp.example@kvm" }).user).toBe("me@corp.example");
 });
 
 it.each([
