@@ -22,3 +22,8 @@ export function visibleError(error: unknown): pulumi.RunError {
   converted.set(cause, visible);
   return visible;
 }
+
+/** For `catch`, on a promise that becomes an input or an output. */
+export function throwVisibly(error: unknown): never {
+  throw visibleError(error);
+}

@@ -8,14 +8,14 @@ import { remove, writeWhole } from "../../runtime/host/files.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
-import { lockFolderOf } from "../../schemas/pulumi-locks.ts";
+import { lockFolderOf, stateFileOf, type FileStack } from "../../stacks/backend-files.ts";
 import type { DeviceImageArgs } from "../../stacks/components/device-image-args.ts";
 import { say } from "../cli/outcome.ts";
 import { endWithThisProcess, openWorkspace, quickStack } from "./automation.ts";
 import type { BuildProgress } from "./progress.ts";
 import { dropStateCopy, mendState } from "./state-copy.ts";
 import { withRoomForState } from "./state-space.ts";
-import { prepareWorkspace, PROJECT } from "./workspace.ts";
+import { prepareWorkspace, PROJECT, workspaceFolder } from "./workspace.ts";
 
 type Config = Record<string, string>;
 
@@ -63,15 +63,15 @@ async function writeConfig(file: string, config: Record<string, string>): Promis
 }
 
 async function open(
-  name: string,
-  workDir: string,
+  place: FileStack,
   progress: BuildProgress,
   signal: AbortSignal,
 ): Promise<LocalStack> {
+  const { backend: workDir, stack: name } = place;
   Object.assign(process.env, await prepareWorkspace(workDir));
   // We hold this stack's own lock, so any lock of Pulumi's was left by a killed build.
-  await remove(lockFolderOf(workDir, PROJECT, name));
-  const stateFile = join(workDir, ".pulumi", "stacks", PROJECT, `${name}.json`);
+  await remove(lockFolderOf(place));
+  const stateFile = stateFileOf(place);
   const exists = await mendState(stateFile);
   const common = {
     onEvent: progress.onEvent,
@@ -115,18 +115,15 @@ export async function withLocalStack<T>(
   progress: BuildProgress,
   work: (stack: LocalStack) => Promise<T>,
 ): Promise<T> {
-  const workDir = join(homeFolder(), "pulumi");
-  const name = keyOf(identity);
+  const place = { backend: workspaceFolder(), project: PROJECT, stack: keyOf(identity) };
   const onWait = (): void => say("Waiting for another build of this spec.");
   return withLock(
-    join(homeFolder(), "locks", `stack-${name}.lock`),
+    join(homeFolder(), "locks", `stack-${place.stack}.lock`),
     { timeoutMs: OTHER_BUILD_TIMEOUT_MS, onWait },
     async () => {
       const { signal, wasCancelled } = cancelOnSignal();
       try {
-        return await withRoomForState(workDir, lockFolderOf(workDir, PROJECT, name), async () =>
-          work(await open(name, workDir, progress, signal)),
-        );
+        return await withRoomForState(place, async () => work(await open(place, progress, signal)));
       } catch (error) {
         if (wasCancelled())
           throw new DroidkilnError(

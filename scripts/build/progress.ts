@@ -91,7 +91,7 @@ export class BuildProgress {
       new DroidkilnError(
         "PULUMI_FAILED",
         `Pulumi failed: ${details.slice(-3000)}`,
-        "`droidkiln doctor` checks Pulumi and its plugin.",
+        "`droidkiln doctor` checks Pulumi, its plugin and its stacks.",
       )
     );
   }

@@ -5,7 +5,7 @@ import { codeOf } from "../../schemas/errors.ts";
 
 const copyOf = (file: string): string => `${file}.whole`;
 
-function isWhole(file: string): Promise<boolean> {
+export function isWhole(file: string): Promise<boolean> {
   return readFile(file, "utf8")
     .then((text) => Boolean(JSON.parse(text)))
     .catch((error: unknown) => {

@@ -3,8 +3,8 @@ import { fullDisk, requireSpace } from "../../runtime/host/free-space.ts";
 import { sweepScratch } from "../../runtime/provision/store/scratch.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { isRunningPulumi } from "../../schemas/processes.ts";
-import { localLockIn } from "../../schemas/pulumi-locks.ts";
 import { MIB } from "../../schemas/sizes.ts";
+import { locksOf, type FileStack } from "../../stacks/backend-files.ts";
 
 /** Little, because `destroy` needs it too. */
 const STATE_BYTES = 2 * MIB;
@@ -15,11 +15,8 @@ const WATCH_EVERY_MS = 2000;
  * Pulumi tries each failed write of its state for most of a minute, and no signal but SIGKILL ends
  * that.
  */
-export async function withRoomForState<T>(
-  folder: string,
-  lockFolder: string,
-  work: () => Promise<T>,
-): Promise<T> {
+export async function withRoomForState<T>(stack: FileStack, work: () => Promise<T>): Promise<T> {
+  const folder = stack.backend;
   await sweepScratch(homeFolder());
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await requireSpace(folder, STATE_BYTES, "Pulumi's state");
@@ -27,7 +24,7 @@ export async function withRoomForState<T>(
   let cause: Error | undefined;
   async function watch(): Promise<void> {
     const full = await fullDisk(folder);
-    const pid = full && wasFull && localLockIn(lockFolder)?.pid;
+    const pid = full && wasFull && locksOf(stack)[0]?.localPid;
     wasFull = full !== undefined;
     if (!pid || !isRunningPulumi(pid)) return;
     cause = full;

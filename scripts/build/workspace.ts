@@ -1,15 +1,14 @@
-import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { withLock } from "../../runtime/host/file-lock.ts";
-import { writeWhole } from "../../runtime/host/files.ts";
+import { homeFolder } from "../../schemas/home.ts";
 import { deadAgent } from "../../stacks/targets/ssh-settings.ts";
 import { say } from "../cli/outcome.ts";
 import { ensureCommandPlugin, ensurePulumi } from "../setup/pulumi.ts";
+import { ensureProject } from "./project.ts";
 
 export const PROJECT = "droidkiln-build";
+
+export const workspaceFolder = (): string => join(homeFolder(), "pulumi");
 
 /** The Pulumi project of `droidkiln build`: a file backend, a passphrase and stack configs in `folder`. */
 export async function prepareWorkspace(folder: string): Promise<Record<string, string>> {
@@ -18,15 +17,7 @@ export async function prepareWorkspace(folder: string): Promise<Record<string, s
   const pulumi = await ensurePulumi(say);
   await ensureCommandPlugin(pulumi, say);
   const passphraseFile = join(folder, "passphrase");
-  const projectFile = join(folder, "Pulumi.yaml");
-  if (!existsSync(projectFile)) {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    await withLock(join(folder, "setup.lock"), { timeoutMs: 60_000 }, async () => {
-      if (existsSync(projectFile)) return;
-      await writeWhole(passphraseFile, randomBytes(32).toString("hex"), 0o600);
-      await writeWhole(projectFile, `name: ${PROJECT}\nruntime: nodejs\n`);
-    });
-  }
+  await ensureProject(folder, PROJECT, passphraseFile);
   // A passphrase that the user has set for their own stacks would win over the file.
   delete process.env.PULUMI_CONFIG_PASSPHRASE;
   // The command provider fails on an agent that is gone, even where it has a key.

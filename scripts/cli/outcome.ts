@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { formatReport, reportOf } from "../../schemas/errors.ts";
+import { DroidkilnError, formatReport, reportOf } from "../../schemas/errors.ts";
 
 /** What a command has to say: `json` with --json, else `text`. */
 export interface Outcome {
@@ -17,6 +17,12 @@ const NO_CODES = /_(NOT_FOUND|TIMEOUT)$|^VERIFICATION_FAILED$/;
 /** Progress goes to stderr, so that stdout holds only the result. */
 export function say(line: string): void {
   console.error(line);
+}
+
+/** The same error, with a sentence after its hint. */
+export function withNote(error: unknown, note: string): DroidkilnError {
+  const { code, message, hint } = reportOf(error);
+  return new DroidkilnError(code, message, `${hint} ${note}`);
 }
 
 export function printError(error: unknown, asJson: boolean): void {

@@ -7,6 +7,7 @@ import { withScratch } from "../../runtime/provision/store/scratch.ts";
 import { reportOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { formatBytes, MIB } from "../../schemas/sizes.ts";
+import { checkStacks } from "../build/stack-troubles.ts";
 import { table, type Outcome } from "../cli/outcome.ts";
 import { requireAdb } from "../run/adb.ts";
 import { findPulumi, hasCommandPlugin, hasLanguageHost } from "../setup/pulumi.ts";
@@ -94,6 +95,14 @@ const checks: Record<string, () => Finding | Promise<Finding>> = {
     return warning(
       "pulumi-language-nodejs is missing, so plain `pulumi up` cannot run",
       "Install Pulumi's official release, which has it. `droidkiln build` does not need it.",
+    );
+  },
+  async stacks() {
+    const { checked, troubles } = await checkStacks();
+    if (troubles.length === 0) return ok(`${checked} checked, on file backends`);
+    return warning(
+      troubles.map(({ detail }) => detail).join("; "),
+      troubles.map(({ fix }) => fix).join(" "),
     );
   },
 };

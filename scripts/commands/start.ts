@@ -18,10 +18,10 @@ import { stopDevice } from "../../runtime/devices/stop.ts";
 import { findImage, type Image } from "../../runtime/provision/images.ts";
 import { parseDenied } from "../../runtime/server/actions/permissions.ts";
 import { parseAddress, parsePort } from "../../runtime/server/addresses.ts";
-import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
+import { DroidkilnError } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { formatDuration, optionalDuration } from "../../schemas/sizes.ts";
-import { table, type Outcome } from "../cli/outcome.ts";
+import { table, withNote, type Outcome } from "../cli/outcome.ts";
 import { StatusLine } from "../cli/status-line.ts";
 import { listing } from "./devices.ts";
 
@@ -125,8 +125,7 @@ export async function start(reference: string, options: StartOptions): Promise<O
     const stopped = await Promise.allSettled(stops);
     const culprit = stopped[launched.findIndex(({ device }) => device === failed)];
     if (culprit?.status !== "fulfilled" || !culprit.value.logs) throw error;
-    const { code, message, hint } = reportOf(error);
-    throw new DroidkilnError(code, message, `${hint} The logs are in ${culprit.value.logs}.`);
+    throw withNote(error, `The logs are in ${culprit.value.logs}.`);
   } finally {
     status.clear();
   }

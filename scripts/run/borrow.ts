@@ -8,10 +8,10 @@ import { membersOf } from "../../runtime/fleet/members.ts";
 import { findImage } from "../../runtime/provision/images.ts";
 import type { AgentEndpoint } from "../../runtime/server/client.ts";
 import { DEFAULT_ADDRESS, localUrl } from "../../runtime/server/protocol.ts";
-import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
+import { DroidkilnError } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { optionalDuration } from "../../schemas/sizes.ts";
-import { say } from "../cli/outcome.ts";
+import { say, withNote } from "../cli/outcome.ts";
 import { StatusLine } from "../cli/status-line.ts";
 
 export interface BorrowOptions {
@@ -74,8 +74,7 @@ async function start(
     return { name: device.name, endpoint, url: endpoint.url, giveBack };
   } catch (error) {
     const { logs } = await stopDevice(home, device, { keepLogs: !signal.aborted });
-    const { code, message, hint } = reportOf(error);
-    throw new DroidkilnError(code, message, logs ? `${hint} The logs are in ${logs}.` : hint);
+    throw logs ? withNote(error, `The logs are in ${logs}.`) : error;
   } finally {
     signal.removeEventListener("abort", interrupt);
     status.clear();

@@ -1,8 +1,9 @@
-import * as command from "@pulumi/command";
+import type * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { join } from "shlex";
 import { packagePath } from "../../schemas/package-root.ts";
 import type { CommandLines, FollowRequest, SshConnection } from "../targets/build-host.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
 import { declareRemoteCommand } from "../targets/remote-command.ts";
 
 export type StepResource = command.local.Command | command.remote.Command;
@@ -29,11 +30,9 @@ export function declareCommand(
     create: step.create,
     delete: step.delete,
     stdin: pulumi.secret(JSON.stringify(request)),
-    // Otherwise long output would break the delete with "argument list too long".
-    addPreviousOutputInEnv: false,
   };
   const merged = { ...options, ignoreChanges: settled ? ["create", "delete", "stdin"] : [] };
-  if (!connection) return new command.local.Command(name, args, merged);
+  if (!connection) return declareLocalCommand(name, args, merged);
   if (!follow) return declareRemoteCommand(name, args, connection, merged);
 
   const start = declareRemoteCommand(`${name}-start`, args, connection, merged);

@@ -9,7 +9,8 @@ import { imageProviderOf, targetOf } from "../providers/choice.ts";
 import { planBuild } from "../providers/plan-build.ts";
 import type { MachineNeeds, ProviderSettings, VmProvider } from "../providers/provider.ts";
 import type { SshArgs } from "../targets/ssh-settings.ts";
-import { visibleError } from "../visible-error.ts";
+import { unlockIfKilled } from "../unlock.ts";
+import { throwVisibly, visibleError } from "../visible-error.ts";
 import type { DeviceImageArgs } from "./device-image-args.ts";
 import { declareStages, type DeviceImageNodes } from "./image-stages.ts";
 
@@ -42,9 +43,7 @@ function buildAtProvider(
   args: DeviceImageArgs,
   parent: pulumi.Resource,
 ): Built {
-  const plan = planBuild(name, provider, args, parent).catch((error: unknown) =>
-    Promise.reject(visibleError(error)),
-  );
+  const plan = planBuild(name, provider, args, parent).catch(throwVisibly);
   const job = plan.then((planned) => planned.job);
   const location = new VmBuilder(`${name}-builder`, { job }, { parent }).result.image;
   const vm = plan.then(({ job: { needs, settings }, provider }) => ({ provider, needs, settings }));
@@ -73,6 +72,7 @@ export class DeviceImage extends pulumi.ComponentResource {
 
   constructor(name: string, args: DeviceImageArgs, options?: pulumi.ComponentResourceOptions) {
     super("droidkiln:index:DeviceImage", name, {}, options);
+    unlockIfKilled();
     let built: Built;
     try {
       const spec = loadSpec(args.spec, projectRoot());

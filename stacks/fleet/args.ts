@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import { FLEET_NAME } from "../../schemas/fleet.ts";
 import { suggest } from "../../schemas/nearest.ts";
-import { parseDuration } from "../../schemas/sizes.ts";
+import { optionalDuration, parseDuration } from "../../schemas/sizes.ts";
 import type { DeviceImage } from "../components/device-image.ts";
 import type { SshArgs } from "../targets/ssh-settings.ts";
 import type { FleetPlan, Placement } from "./placement.ts";
@@ -86,6 +86,6 @@ export function planFleet(name: string, args: DeviceFleetArgs): Omit<FleetPlan, 
   requireWhole("batch", batch, 1);
   return {
     ...{ name, image, count, batch, drainTimeoutMs: parseDuration(drainTimeout) },
-    bootTimeoutMs: bootTimeout === undefined ? undefined : parseDuration(bootTimeout),
+    bootTimeoutMs: optionalDuration(bootTimeout),
   };
 }

@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { DeviceImage } from "../components/device-image.ts";
 import { configCount, configItems, configText, configVerbatim } from "../config-values.ts";
-import { placementFromConfig, placementKeys } from "../providers/fleet/config.ts";
 import { invalidFleet, type FleetHostArgs } from "./args.ts";
 import { DeviceFleet } from "./device-fleet.ts";
+import { placementFromConfig, placementKeys } from "./placement-config.ts";
 
 export const fleetKeys = [
   "fleetCount",

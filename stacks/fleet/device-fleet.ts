@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { join } from "shlex";
 import type { ConnectionRequest } from "../../schemas/fleet-host.ts";
@@ -8,6 +7,8 @@ import { connectionFileOf, type FleetKeys } from "../../schemas/fleet.ts";
 import type { FleetConnection, FleetDevice } from "../../schemas/generated/fleet.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import { VmPlacement } from "../providers/fleet/vm-placement.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
+import { unlockIfKilled } from "../unlock.ts";
 import { visibleError } from "../visible-error.ts";
 import { planFleet, type DeviceFleetArgs } from "./args.ts";
 import { bundles } from "./fleet-runtime.ts";
@@ -62,6 +63,7 @@ export class DeviceFleet extends pulumi.ComponentResource {
 
   constructor(name: string, args: DeviceFleetArgs, options?: pulumi.ComponentResourceOptions) {
     super("droidkiln:index:DeviceFleet", name, {}, options);
+    unlockIfKilled();
     let secrets: pulumi.Output<Secrets>;
     try {
       const plan = planFleet(name, args);
@@ -95,10 +97,11 @@ export class DeviceFleet extends pulumi.ComponentResource {
       : JSON.stringify(randomUUID());
     const run = (verb: string): string =>
       `exec ${join(["node", bundles.fleet, `${verb}-connection`])}`;
-    const { stdout } = new command.local.Command(
+    const { stdout } = declareLocalCommand(
       `${fleet}-connection`,
       {
-        ...{ create: run("write"), delete: run("remove"), addPreviousOutputInEnv: false },
+        create: run("write"),
+        delete: run("remove"),
         stdin: pulumi
           .all([this.connection, this.watchConnection])
           .apply(([lease, watch]) =>

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isIPv6 } from "node:net";
-import * as command from "@pulumi/command";
+import type * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { join, quote } from "shlex";
 import {
@@ -17,9 +17,10 @@ import type { FleetDevice } from "../../schemas/generated/fleet.ts";
 import { keyOf } from "../../schemas/hash.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import type { StepResource } from "../components/commands.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
 import { declareRemoteCommand } from "../targets/remote-command.ts";
 import type { SshArgs } from "../targets/ssh-settings.ts";
-import { visibleError } from "../visible-error.ts";
+import { throwVisibly } from "../visible-error.ts";
 import { bundles, bundlesOn, FleetSshHost, resultOf, runHere } from "./fleet-runtime.ts";
 import type { FleetPlan } from "./placement.ts";
 import type { Share } from "./shares.ts";
@@ -130,11 +131,7 @@ export class HostPart {
     );
     const devices = pulumi
       .all([survey, rollout.stdout, this.#plan.secrets.sshPrivateKey])
-      .apply(([found, stdout, key]) =>
-        this.#devicesOf(found, stdout, key).catch((error: unknown) =>
-          Promise.reject(visibleError(error)),
-        ),
-      );
+      .apply(([found, stdout, key]) => this.#devicesOf(found, stdout, key).catch(throwVisibly));
     return { rollout, devices: pulumi.unsecret(devices) };
   }
 
@@ -195,7 +192,7 @@ export class HostPart {
     const connection = this.#ssh?.connection;
     return connection
       ? declareRemoteCommand(name, inputs, connection, options)
-      : new command.local.Command(name, { ...inputs, addPreviousOutputInEnv: false }, options);
+      : declareLocalCommand(name, inputs, options);
   }
 }
 

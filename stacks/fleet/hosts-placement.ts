@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError, reportOf } from "../../schemas/errors.ts";
 import type { Origin } from "../../schemas/fleet-host.ts";
 import type { FleetDevice } from "../../schemas/generated/fleet.ts";
-import { visibleError } from "../visible-error.ts";
+import { throwVisibly } from "../visible-error.ts";
 import { invalidFleet, type FleetHostArgs } from "./args.ts";
 import { runHere } from "./fleet-runtime.ts";
 import { HostPart, type Survey } from "./host-part.ts";
@@ -43,11 +43,7 @@ export class HostsPlacement implements Placement {
     const parts = sharesOf(name, count, this.#hosts).map((share) => new HostPart(plan, share));
     const surveys = pulumi
       .all([isDeviceImage(image) ? image.imageId : image, pulumi.unsecret(secrets.id)])
-      .apply(([reference, id]) =>
-        surveyAll(parts, reference, id).catch((error: unknown) =>
-          Promise.reject(visibleError(error)),
-        ),
-      );
+      .apply(([reference, id]) => surveyAll(parts, reference, id).catch(throwVisibly));
     // One host after another, so that a new image stops at the first device that fails.
     let dependsOn: pulumi.Resource[] = [];
     const placed = parts.map((part, index) => {

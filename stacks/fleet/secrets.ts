@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { FLEET_SERVER_NAME, type FleetKeys } from "../../schemas/fleet.ts";
 import { newKeyPair, type PlainKeyPair } from "../providers/keys.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
 
 const DAY_MS = 24 * 3600_000;
 /** The certificate is trusted for itself alone, and lives as long as the keys beside it. */
@@ -20,9 +20,9 @@ export function keptSecret(
   make: () => Promise<string>,
   parent: pulumi.Resource,
 ): pulumi.Output<string> {
-  const { stdin } = new command.local.Command(
+  const { stdin } = declareLocalCommand(
     name,
-    { create: "exit 0", stdin: pulumi.secret(make()), addPreviousOutputInEnv: false },
+    { create: "exit 0", stdin: pulumi.secret(make()) },
     { parent, ignoreChanges: ["stdin"], additionalSecretOutputs: ["stdin"] },
   );
   return stdin.apply((text = "") => text);

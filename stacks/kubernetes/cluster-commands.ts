@@ -1,10 +1,11 @@
 // The commands before and after the StatefulSet: one checks capacity, and one follows the rollout.
 import { existsSync } from "node:fs";
 import { delimiter, join as joinPath } from "node:path";
-import * as command from "@pulumi/command";
+import type * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { join } from "shlex";
 import { packagePath } from "../../schemas/package-root.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
 import { ACCESS_KEYS, ROLLOUT_BUNDLE, type Access } from "./cluster/requests.ts";
 
 export function hasKubectl(): boolean {
@@ -29,12 +30,11 @@ export function declareClusterCommand(
   request: Record<string, unknown>,
   parent: pulumi.Resource,
 ): command.local.Command {
-  return new command.local.Command(
+  return declareLocalCommand(
     name,
     {
       create: `exec ${join(["node", packagePath("dist", ROLLOUT_BUNDLE)])}`,
       stdin: pulumi.jsonStringify({ ...request, access: accessOf(parent) }),
-      addPreviousOutputInEnv: false,
     },
     { parent },
   );

@@ -1,25 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { parse } from "yaml";
 import { backendsFolder, type Backend } from "../../schemas/backend.ts";
 import { keyOf } from "../../schemas/hash.ts";
+import { backendUrl } from "../backend-url.ts";
 import { projectRoot } from "../project-root.ts";
-
-function projectBackend(root: string): string | undefined {
-  const file = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"]
-    .map((name) => join(root, name))
-    .find((path) => existsSync(path));
-  return file && (parse(readFileSync(file, "utf8")) as { backend?: { url?: string } }).backend?.url;
-}
-
-/** `login` is asked only if neither the environment nor the project names a backend. */
-export function backendUrl(login?: () => string | undefined): string | undefined {
-  const root = projectRoot();
-  const url = process.env.PULUMI_BACKEND_URL || (projectBackend(root) ?? login?.());
-  // Inner stacks run in another folder.
-  return url?.replace(/^file:\/\/(?![/~])/, () => `file://${encodeURI(root)}/`);
-}
 
 /**
  * The running program's backend. It is noted in DROIDKILN_HOME, so that `droidkiln prune` sees the
@@ -31,7 +16,7 @@ export function rememberBackend(): Backend {
   const file = PULUMI_CONFIG_PASSPHRASE === undefined ? PULUMI_CONFIG_PASSPHRASE_FILE : undefined;
   const backend: Backend = {
     version: 1,
-    url: backendUrl(),
+    url: backendUrl(root),
     passphraseFile: file ? resolve(root, file) : undefined,
   };
   if (pulumi.runtime.isDryRun()) return backend;

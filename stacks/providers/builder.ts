@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shlex";
 import { packagePath } from "../../schemas/package-root.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
 import { unlockIfKilled } from "../unlock.ts";
-import { visibleError } from "../visible-error.ts";
+import { throwVisibly } from "../visible-error.ts";
 import { lastLineAsJson } from "./declare-call.ts";
 import type { BuildJob, BuildResult } from "./job.ts";
 
@@ -31,9 +31,7 @@ export class VmBuilder extends pulumi.ComponentResource {
     unlockIfKilled();
     const { job, driver = packagePath("dist", "vm-builder.js") } = args;
     this.result = pulumi.output(
-      job
-        .then((planned) => this.#declare(name, planned, driver))
-        .catch((error: unknown) => Promise.reject(visibleError(error))),
+      job.then((planned) => this.#declare(name, planned, driver)).catch(throwVisibly),
     );
     // `prune` keeps the images that a stack's state names.
     this.registerOutputs({ image: this.result.image, firstBoot: this.result.firstBoot });
@@ -50,14 +48,13 @@ export class VmBuilder extends pulumi.ComponentResource {
     }
     const remove = `test ! -e ${quote(driver)} || { ${commandLine(driver, "remove")}; }`;
     // A run that was killed leaves no command behind, so the next one runs the driver, which cleans up.
-    const { stdout } = new command.local.Command(
+    const { stdout } = declareLocalCommand(
       keepBuilder ? `${name}-kept` : name,
       {
         create: commandLine(driver, "build"),
         delete: keepBuilder ? remove : undefined,
         stdin: pulumi.secret(JSON.stringify(job)),
         triggers: [randomBytes(4).toString("hex")],
-        addPreviousOutputInEnv: false,
       },
       {
         parent: this,

@@ -1,8 +1,8 @@
-import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shlex";
 import { lastLineOf } from "../../schemas/last-line.ts";
 import { packagePath } from "../../schemas/package-root.ts";
+import { declareLocalCommand } from "../targets/local-command.ts";
 
 export interface Call {
   /** As `loadProvider` takes it, or `fleet` for what all fleets of VMs do. */
@@ -23,14 +23,13 @@ export function declareCall<Result>(
 ): pulumi.Output<Result> {
   // An image can outlive the installation that built it, so `prune` names its own.
   const run = `dist=${quote(packagePath("dist"))}; exec node "\${DROIDKILN_DIST:-$dist}/provider-call.js"`;
-  const { stdout } = new command.local.Command(
+  const { stdout } = declareLocalCommand(
     name,
     {
       create: `${run} create`,
       delete: `${run} delete`,
       stdin: pulumi.secret(pulumi.jsonStringify(call)),
       triggers,
-      addPreviousOutputInEnv: false,
     },
     // An update would run `create` again.
     { ...options, ignoreChanges: ["create", "delete", "stdin"] },

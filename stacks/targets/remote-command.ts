@@ -2,7 +2,7 @@
 import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { DroidkilnError } from "../../schemas/errors.ts";
-import { visibleError } from "../visible-error.ts";
+import { throwVisibly } from "../visible-error.ts";
 import type { SshConnection } from "./build-host.ts";
 import { admits } from "./ssh-link.ts";
 import { deadAgent } from "./ssh-settings.ts";
@@ -57,9 +57,7 @@ export function declareRemoteCommand(
     delete: readingAllInput(remove),
     stdin,
     addPreviousOutputInEnv: false,
-    connection: providerConnection(connection).catch((error: unknown) =>
-      Promise.reject(visibleError(error)),
-    ),
+    connection: providerConnection(connection).catch(throwVisibly),
   };
   return new command.remote.Command(name, args, options);
 }

@@ -1,11 +1,6 @@
 import { execFile } from "node:child_process";
-import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import type { LocalWorkspace } from "@pulumi/pulumi/automation/index.js";
-import { withLock } from "../../../runtime/host/file-lock.ts";
-import { writeWhole } from "../../../runtime/host/files.ts";
 import { missingProgram } from "../../../runtime/host/run.ts";
 import type { Backend } from "../../../schemas/backend.ts";
 import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
@@ -14,6 +9,7 @@ import { homeFolder } from "../../../schemas/home.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
 import { findPulumi } from "../../setup/pulumi.ts";
 import { openWorkspace } from "../automation.ts";
+import { ensureProject } from "../project.ts";
 
 /** The Pulumi project of all builders and kept images. */
 export const VM_PROJECT = "droidkiln-vm";
@@ -58,15 +54,7 @@ export class BackendClient {
       delimiter,
     );
     const client = new BackendClient(backend);
-    const projectFile = join(client.folder, "Pulumi.yaml");
-    if (existsSync(projectFile)) return client;
-    await mkdir(client.folder, { recursive: true, mode: 0o700 });
-    await withLock(`${ownPassphrase()}.lock`, { timeoutMs: 60_000 }, async () => {
-      if (!existsSync(ownPassphrase()))
-        await writeWhole(ownPassphrase(), randomBytes(32).toString("hex"), 0o600);
-      if (!existsSync(projectFile))
-        await writeWhole(projectFile, `name: ${VM_PROJECT}\nruntime: nodejs\n`);
-    });
+    await ensureProject(client.folder, VM_PROJECT, ownPassphrase());
     return client;
   }
 
@@ -85,7 +73,8 @@ export class BackendClient {
         if (!error) return resolve(out);
         if (codeOf(error) === "ENOENT") return reject(missingProgram("pulumi"));
         const message = `\`pulumi ${args.slice(0, 2).join(" ")}\` failed: ${err.trim().slice(-1000)}`;
-        const hint = "Check that you are logged in to the backend, and that its passphrase is set.";
+        const hint =
+          "Check your login to the backend, and its passphrase. `droidkiln doctor` checks its stacks.";
         reject(new DroidkilnError("PULUMI_FAILED", message, hint));
       });
       cli.stdin?.on("error", () => undefined).end(stdin);

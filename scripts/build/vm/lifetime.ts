@@ -1,25 +1,20 @@
 // The life of a builder's stack: from a clean start to its removal, whatever happens between.
 import { withLock } from "../../../runtime/host/file-lock.ts";
 import { remove } from "../../../runtime/host/files.ts";
-import { DroidkilnError, messageOf, reportOf } from "../../../schemas/errors.ts";
+import { DroidkilnError, messageOf } from "../../../schemas/errors.ts";
 import { formatDuration } from "../../../schemas/sizes.ts";
 import type { BuildJob, BuildResult } from "../../../stacks/providers/job.ts";
 import { loadProvider } from "../../../stacks/providers/load.ts";
 import type { VmProvider } from "../../../stacks/providers/provider.ts";
 import type { SshArgs } from "../../../stacks/targets/ssh-settings.ts";
+import { withNote } from "../../cli/outcome.ts";
 import type { ProgressLine } from "../progress.ts";
 import { BackendClient } from "./backend-client.ts";
 import { buildImage, type BuildContext, type MachineWork } from "./build.ts";
 import { InnerStack, type StackSettings } from "./inner-stack.ts";
 import { describeKept } from "./kept-builder.ts";
 import type { ImageRecord } from "./kept-images.ts";
-import {
-  keptFolder,
-  newBuilderStackName,
-  newImageStackName,
-  ownerLock,
-  parseStackName,
-} from "./names.ts";
+import { keptFolder, newStackName, ownerLock, parseStackName } from "./names.ts";
 
 /** An earlier driver may still be removing its builder. */
 const OTHER_DRIVER_TIMEOUT_MS = 3600_000;
@@ -66,7 +61,7 @@ function imageKeeper(
 ): BuildContext["keep"] {
   return async (image, declare) => {
     interrupted.throwIfAborted();
-    const stack = new InnerStack(client, newImageStackName(job.organization, job.owner), line);
+    const stack = new InnerStack(client, newStackName("image", job), line);
     await stack.create(settings);
     const facts = {
       version: 1,
@@ -86,11 +81,6 @@ function imageKeeper(
     if (found) await stack.destroy(owned);
     return found ?? (record as ImageRecord).reference;
   };
-}
-
-function withNote(error: unknown, note: string): DroidkilnError {
-  const { code, message, hint } = reportOf(error);
-  return new DroidkilnError(code, message, `${hint} ${note}`);
 }
 
 async function buildThenRemove(
@@ -150,7 +140,7 @@ export async function drive(driver: Driver, verb: string): Promise<BuildResult |
     await remove(keptFolder(job.owner));
     if (verb !== "build" || job.image.found) return undefined;
     driver.interrupted.throwIfAborted();
-    const name = newBuilderStackName(job.organization, job.owner);
+    const name = newStackName("builder", job);
     return buildThenRemove(driver, client, new InnerStack(client, name, line));
   });
 }

@@ -1,20 +1,19 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { homeFolder } from "../../../schemas/home.ts";
+import type { BuildJob } from "../../../stacks/providers/job.ts";
 import { shortName, VM_PROJECT } from "./backend-client.ts";
 
 export function newSuffix(): string {
   return randomBytes(4).toString("hex");
 }
 
-/** Never used twice: a kill in `stack init` or `stack rm` leaves a lock that `pulumi cancel` cannot reach. */
-export function newBuilderStackName(organization: string, owner: string): string {
-  return `${organization}/${VM_PROJECT}/builder-${owner}-${newSuffix()}`;
-}
-
-/** Never used twice: the same image name may stand in several projects or regions. */
-export function newImageStackName(organization: string, owner: string): string {
-  return `${organization}/${VM_PROJECT}/image-${owner}-${newSuffix()}`;
+/**
+ * Never used twice: a kill in `stack init` or `stack rm` leaves a lock that `pulumi cancel` cannot
+ * reach, and the same image name may stand in several projects or regions.
+ */
+export function newStackName(kind: "builder" | "image", { organization, owner }: BuildJob): string {
+  return `${organization}/${VM_PROJECT}/${kind}-${owner}-${newSuffix()}`;
 }
 
 export function parseStackName(stack: string): { kind: string; owner: string } | undefined {

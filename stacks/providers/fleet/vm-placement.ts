@@ -9,7 +9,7 @@ import type { VmSource } from "../../components/device-image.ts";
 import { isDeviceImage } from "../../fleet/is-device-image.ts";
 import type { FleetPlan, Placement } from "../../fleet/placement.ts";
 import { keptSecret } from "../../fleet/secrets.ts";
-import { visibleError } from "../../visible-error.ts";
+import { throwVisibly } from "../../visible-error.ts";
 import { rememberBackend } from "../backend.ts";
 import { declareCall } from "../declare-call.ts";
 import { newKeyPair, type PlainKeyPair } from "../keys.ts";
@@ -106,7 +106,7 @@ export class VmPlacement implements Placement {
 
   place(plan: FleetPlan, parent: pulumi.Resource): pulumi.Output<FleetDevice[]> {
     const placed = this.#place(plan, parent);
-    return pulumi.output(placed.catch((error: unknown) => Promise.reject(visibleError(error))));
+    return pulumi.output(placed.catch(throwVisibly));
   }
 
   async #place(plan: FleetPlan, parent: pulumi.Resource): Promise<pulumi.Output<FleetDevice[]>> {

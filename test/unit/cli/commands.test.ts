@@ -1,10 +1,12 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { formatReport, parseReport } from "../../../schemas/errors.ts";
+import { findProgram } from "../../../scripts/setup/find-program.ts";
 import { LocalHost } from "../../../stacks/targets/local-host.ts";
 import { startMirror } from "../../stand-in/mirror.ts";
 import { droidkiln, scratchFolder, writeFiles } from "../../support/project.ts";
@@ -129,6 +131,35 @@ describe("doctor", () => {
     expect(stdout).toMatch(
       /warning +language host +pulumi-language-nodejs is missing, so plain `pulumi up` cannot run/,
     );
+  });
+
+  it("names a dead lock and a cut state of the project's backend, and no live lock", async () => {
+    const lock = (pid: number, host = hostname()) => JSON.stringify({ pid, hostname: host });
+    const { cwd, run } = project({
+      "Pulumi.yaml": { name: "p", backend: { url: "file://." } },
+      ...Object.fromEntries(
+        ["live", "dead", "far"].map((s) => [`.pulumi/stacks/p/${s}.json`, "{}"]),
+      ),
+      ".pulumi/history/p/cut/cut-1.checkpoint.json": "{}",
+      ".pulumi/stacks/p/cut.json.bak": "{",
+      ".pulumi/stacks/p/cut.json": "{",
+    });
+    symlinkSync(findProgram("sleep"), join(cwd, "pulumi"));
+    const holder = spawn(join(cwd, "pulumi"), ["60"]);
+    onTestFinished(() => void holder.kill());
+    writeFiles(join(cwd, ".pulumi/locks/organization/p"), {
+      "live/1.json": lock(holder.pid),
+      "dead/1.json": lock(process.pid),
+      "far/1.json": lock(holder.pid, "elsewhere"),
+    });
+    const { stdout } = await run(["doctor", "--json"], { PULUMI_BACKEND_URL: "", PATH: "" });
+    const { detail, fix } = JSON.parse(stdout).find(({ name }) => name === "stacks");
+    expect(detail.split("; ")).toEqual([
+      "the state of p/cut is cut short",
+      `p/dead is locked by process ${process.pid}, which has ended`,
+      "p/far is locked by no process of this machine",
+    ]);
+    expect(fix).toContain("cut-1.checkpoint.json");
   });
 });
 

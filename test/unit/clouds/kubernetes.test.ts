@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { KubernetesPlacement, type KubernetesArgs } from "../../../stacks/kubernetes/index.ts";
-import { placementFromConfig } from "../../../stacks/providers/fleet/config.ts";
+import { placementFromConfig } from "../../../stacks/fleet/placement-config.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
 import { Component, reveal, runWithMocks } from "../../support/pulumi-mocks.ts";
 

@@ -1,11 +1,11 @@
 import { pathToFileURL } from "node:url";
 import * as pulumi from "@pulumi/pulumi";
-import { codeOf, DroidkilnError } from "../../../schemas/errors.ts";
-import { packagePath } from "../../../schemas/package-root.ts";
-import { configCount, configMap } from "../../config-values.ts";
-import type { Placement } from "../../fleet/placement.ts";
-import { visibleError } from "../../visible-error.ts";
-import { VmPlacement } from "./vm-placement.ts";
+import { codeOf, DroidkilnError } from "../../schemas/errors.ts";
+import { packagePath } from "../../schemas/package-root.ts";
+import { configCount, configMap } from "../config-values.ts";
+import { VmPlacement } from "../providers/fleet/vm-placement.ts";
+import { throwVisibly } from "../visible-error.ts";
+import type { Placement } from "./placement.ts";
 
 export const placementKeys = ["fleetKubernetes", "fleetDevicesPerVm"] as const;
 
@@ -43,7 +43,7 @@ export function placementFromConfig(): Placement | undefined {
       pulumi.output(
         loadKubernetes(kubernetes)
           .then((placement) => placement.place(plan, parent))
-          .catch((error: unknown) => Promise.reject(visibleError(error))),
+          .catch(throwVisibly),
       ),
   };
 }
