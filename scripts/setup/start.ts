@@ -56,7 +56,8 @@ await main(async ([given, ...buildOptions]) => {
   if (name === standIn) say(warning);
   const sdk = readLock(checkoutPath("images", `${name}.lock.json`))?.sdk?.resolved;
   // An SDK system is built and run in Docker, which is the user's to install. The build checks it.
-  if (!sdk) await installPackages(qemuTargetPrograms, say);
+  // The stand-in asks for QEMU and its own programs in one question.
+  if (!sdk && name !== standIn) await installPackages(qemuTargetPrograms, say);
   const accepted = await askForLicenses(sdk?.licenses.map(({ id }) => id) ?? [], buildOptions);
   if (!accepted) return 1;
 

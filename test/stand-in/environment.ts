@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from "node:path";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import { cachePath } from "../../scripts/setup/cache.ts";
 import { checkoutPath } from "../../scripts/setup/checkout.ts";
-import { installPackages } from "../../scripts/setup/system-packages.ts";
+import { installPackages, qemuTargetPrograms } from "../../scripts/setup/system-packages.ts";
 import { runInForeground, say } from "../../scripts/setup/terminal.ts";
 import { droidkilnFolder } from "../../scripts/setup/droidkiln-command.ts";
 import { buildIso } from "./iso/build.ts";
@@ -34,7 +34,7 @@ async function replace(path: string, make: (temporary: string) => Promise<void>)
 
 /** Installs and builds whatever is missing. After that it needs no network. */
 export async function prepareStandIn(): Promise<StandIn> {
-  await installPackages(standInPackages, say);
+  await installPackages({ ...qemuTargetPrograms, ...standInPackages }, say);
   const programs = [await droidkilnFolder(), ...(await pulumiFolders(say))];
   const cache = cachePath();
   const isos = {
