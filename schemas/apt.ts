@@ -118,6 +118,13 @@ export async function installPackages(
   }
 }
 
+/** Passes on the lines of apt's progress. Others may show a mirror's URL. */
+export function aptProgress(report: (line: string) => void): (line: string) => void {
+  return (line) => {
+    if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);
+  };
+}
+
 /** The version of each installed package. */
 export async function installedPackages(exec: RootExec): Promise<Record<string, string>> {
   const listing = await exec(["dpkg-query", "-Wf", "${db:Status-Status} ${Package} ${Version}\n"]);

@@ -2,11 +2,9 @@ import { parseReference } from "../../schemas/docker.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Manifest } from "../../schemas/generated/manifest.ts";
 import { parseStored } from "../../schemas/stored.ts";
-import { NO_NETWORK } from "./builder.ts";
-import { docker, dockerLines, inspectImage, inspectImages, type ImageDetails } from "./docker.ts";
+import { dockerLines, inspectImage, inspectImages, type ImageDetails } from "./docker.ts";
 import { labels, paths } from "./layout.ts";
-import { passingName } from "./leftovers.ts";
-import { UNPRIVILEGED } from "./workbench.ts";
+import { runOnce } from "./run-once.ts";
 
 /** A Docker that is far away or hung must not hold up commands that may not need it. */
 const GLANCE_TIMEOUT_MS = 5000;
@@ -61,13 +59,6 @@ export async function readContainerManifest({ tag, details }: ContainerImage): P
     const message = `${tag} was built by a newer droidkiln.`;
     throw new DroidkilnError("FORMAT_TOO_NEW", message, "Upgrade droidkiln.");
   }
-  const flags = ["--rm", "--no-healthcheck", "--entrypoint=cat", NO_NETWORK, ...UNPRIVILEGED];
-  const text = await docker([
-    "run",
-    `--name=${passingName()}`,
-    ...flags,
-    details.Id,
-    `${paths.image}/manifest.json`,
-  ]);
+  const text = await runOnce(details.Id, ["cat", `${paths.image}/manifest.json`]);
   return parseStored("manifest", text, tag);
 }

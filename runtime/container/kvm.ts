@@ -1,6 +1,5 @@
 import { DroidkilnError } from "../../schemas/errors.ts";
-import { docker } from "./docker.ts";
-import { passingName } from "./leftovers.ts";
+import { runOnce } from "./run-once.ts";
 
 /** The emulator's own way to name another node. Here it is a path on the Docker host. */
 const kvmNode = (): string => process.env.ANDROID_EMULATOR_KVM_DEVICE ?? "/dev/kvm";
@@ -12,17 +11,8 @@ const kvmNode = (): string => process.env.ANDROID_EMULATOR_KVM_DEVICE ?? "/dev/k
 export async function kvmFlags(image: string): Promise<string[]> {
   const node = kvmNode();
   const device = `--device=${node}:/dev/kvm`;
-  const probe = ["--rm", "--pull=never", "--network=none", "--cap-drop=ALL", "--entrypoint=stat"];
-  const answer = await docker([
-    "run",
-    ...probe,
-    `--name=${passingName()}`,
-    device,
-    image,
-    "-c",
-    "%g %a",
-    "/dev/kvm",
-  ]).catch((error: unknown) => {
+  const probe = ["stat", "-c", "%g %a", "/dev/kvm"];
+  const answer = await runOnce(image, probe, [device]).catch((error: unknown) => {
     if (!String(error).includes("device information")) throw error;
     throw new DroidkilnError(
       "KVM_UNAVAILABLE",

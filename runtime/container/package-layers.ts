@@ -2,7 +2,7 @@ import { DroidkilnError } from "../../schemas/errors.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
 import type { StageInputs } from "../../schemas/stages.ts";
 import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
-import { installPackages, type RootExec } from "../../schemas/apt.ts";
+import { aptProgress, installPackages, type RootExec } from "../../schemas/apt.ts";
 import { extraAuthorities } from "../provision/downloads/spec-network.ts";
 import { digestOf, obtainBase } from "./base.ts";
 import { downloadFlags } from "./builder.ts";
@@ -24,10 +24,7 @@ async function install(
   { mirrors, report }: LayerJob,
 ): Promise<void> {
   const env = proxyVariables();
-  // Other lines may show a mirror's URL.
-  const onLine = (line: string): void => {
-    if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);
-  };
+  const onLine = aptProgress(report);
   const exec: RootExec = (words, stdin) => bench.exec(words, { stdin, env, onLine });
   await installPackages(exec, packages, mirrors, { authorities: extraAuthorities() });
 }

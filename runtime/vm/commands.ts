@@ -29,7 +29,7 @@ import { fence } from "./network.ts";
 import { prepareHost, relink } from "./prepare-host.ts";
 import { awaitOwnService } from "./readiness.ts";
 import { writeVmFiles } from "./settings.ts";
-import { inSandbox } from "./sandboxed.ts";
+import { inSandbox } from "./in-sandbox.ts";
 import { runStageJob } from "./stage-job.ts";
 import { systemctl } from "./systemctl.ts";
 import { SERVER_PORT, servicePlanOf } from "./units.ts";

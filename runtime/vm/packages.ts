@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { installedPackages, installPackages } from "../../schemas/apt.ts";
+import { aptProgress, installedPackages, installPackages } from "../../schemas/apt.ts";
 import { DroidkilnError } from "../../schemas/errors.ts";
 import type { BaseSystem } from "../../schemas/generated/manifest.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
@@ -22,16 +22,12 @@ export async function addPackages(
   { mirrors, upgrade = false }: { mirrors: Mirror[]; upgrade?: boolean },
   report: Report,
 ): Promise<void> {
-  // Other lines may show a mirror's URL.
-  const onLine = (line: string): void => {
-    if (/^(Need to get|Unpacking|Setting up) /.test(line)) report(line);
-  };
   await withLock(join(hostPaths.jobs, "apt.lock"), { timeoutMs: APT_TIMEOUT_MS }, async () => {
     const present = await installedPackages(runStreaming);
     if (!upgrade && packages.every((name) => name in present)) return;
     report("reading apt's sources");
     const exec = (words: string[], stdin?: string): Promise<string> =>
-      runStreaming(words, stdin, onLine);
+      runStreaming(words, stdin, aptProgress(report));
     await installPackages(exec, packages, mirrors, { upgrade, authorities: extraAuthorities() });
   });
 }

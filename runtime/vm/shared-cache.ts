@@ -11,7 +11,7 @@ import { hostPaths } from "./layout.ts";
 import { addPackages } from "./packages.ts";
 import { idsOf } from "./prepare-host.ts";
 import { asDeviceUser } from "./sandbox.ts";
-import { inSandbox } from "./sandboxed.ts";
+import { inSandbox } from "./in-sandbox.ts";
 
 type Report = (line: string) => void;
 

@@ -15,7 +15,7 @@ import { fence, pastaCommand } from "./network.ts";
 import { addPackages, describeBase, installCaddy } from "./packages.ts";
 import { idsOf } from "./prepare-host.ts";
 import { emulatorSandbox } from "./sandbox.ts";
-import { inSandbox } from "./sandboxed.ts";
+import { inSandbox } from "./in-sandbox.ts";
 import { withCacheOnVm } from "./shared-cache.ts";
 
 type Report = (line: string) => void;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf } from "../../../schemas/errors.ts";
-import { tryLock, withLock } from "../../host/file-lock.ts";
+import { isLocked, withLock } from "../../host/file-lock.ts";
 import { namesIn, remove } from "../../host/files.ts";
 import { fullDisk } from "../../host/free-space.ts";
 
@@ -19,9 +19,7 @@ export async function abandonedScratch(home: string): Promise<string[]> {
     const holdsWork = existsSync(join(folder, "output"));
     if (!stats || !(holdsWork || Date.now() - stats.mtimeMs > YOUNG_MS)) continue;
     // Its owner may be removing it just now.
-    const lock = await tryLock(join(folder, "lock")).catch(() => undefined);
-    await lock?.release();
-    if (lock) abandoned.push(folder);
+    if (!(await isLocked(join(folder, "lock")).catch(() => true))) abandoned.push(folder);
   }
   return abandoned;
 }
