@@ -79,7 +79,7 @@ describe.skipIf(onRealAndroid || !canRunDocker)(
       const { Id } = await near.inspect("droidkiln-fleet-ci-1");
       await far.docker("rm", "--force", "droidkiln-fleet-ci-far-1");
       const { image: id } = (await (await openFleet(project.file)).status())[0];
-      expect((await project.droidkiln("prune", id)).stdout).toMatch(/^kept /);
+      expect((await project.droidkiln("prune", id)).stdout).toMatch(/^kept /m);
       expect(await near.tags()).toContain(`droidkiln/${id.replace("-", ":")}`);
       await project.up({ image, count: 2, hosts });
       await allFree(await openFleet(project.file), 2);

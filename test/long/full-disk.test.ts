@@ -188,7 +188,12 @@ describe.skipIf(!canMount)("a full disk (needs root to mount)", () => {
     await needsRoom(0, "resume");
     await succeeds("resume");
     expect(await succeeds("shell", "getprop debug.note")).toContain("in-memory");
+    await succeeds("stop");
+    await needsRoom(0, ...start);
+    await needsRoom(1024 * MIB, ...start);
+    await succeeds(...start);
     expect(await word()).toContain("second");
+    await needsRoom(0, "rollback", "one");
     await succeeds("rollback", "one");
     expect(await word()).toContain("first");
   });
