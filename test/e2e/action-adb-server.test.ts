@@ -9,14 +9,9 @@ import { machineFiles } from "../../runtime/engines/machine-files.ts";
 import type { RunningMachine } from "../../runtime/engines/running-machine.ts";
 import { treeServerApks } from "../../schemas/tree-server.ts";
 import { deviceCases, fieldValue } from "../support/action-cases.ts";
-import {
-  apkFile,
-  bootEmulator,
-  driverOf,
-  startAdbServer,
-  tapAdb,
-  type Driver,
-} from "../support/action-device.ts";
+import { apkFile, bootEmulator, driverOf, type Driver } from "../support/action-device.ts";
+import { tapAdb } from "../support/adb-tap.ts";
+import { startAdbServer } from "../support/adb-server.ts";
 import { onRealAndroid, scratchFolder } from "../support/project.ts";
 
 describe.skipIf(onRealAndroid)("the stand-in's app, behind an adb server", () => {

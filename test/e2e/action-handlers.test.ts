@@ -11,14 +11,8 @@ import { Guest } from "../../runtime/android/guest.ts";
 import type { RunningMachine } from "../../runtime/engines/running-machine.ts";
 import { treeServerApks } from "../../schemas/tree-server.ts";
 import { deviceCases, fieldValue, screenCases } from "../support/action-cases.ts";
-import {
-  apkFile,
-  APP,
-  bootEmulator,
-  driverOf,
-  tapAdb,
-  type Driver,
-} from "../support/action-device.ts";
+import { apkFile, APP, bootEmulator, driverOf, type Driver } from "../support/action-device.ts";
+import { tapAdb } from "../support/adb-tap.ts";
 import { onRealAndroid } from "../support/project.ts";
 
 describe.skipIf(onRealAndroid)("the stand-in's app, on an image's device", () => {

@@ -19,15 +19,8 @@ import {
   scratchFolder,
   sharedImage,
 } from "../support/project.ts";
-import {
-  emulatorImage,
-  forward,
-  freePort,
-  serve,
-  SERVER,
-  slowly,
-  withKvm,
-} from "../unit/server/support.ts";
+import { freePort } from "../support/ports.ts";
+import { emulatorImage, forward, serve, SERVER, slowly, withKvm } from "../unit/server/support.ts";
 
 const server = (...args: string[]) => execute(process.execPath, [SERVER, ...args]);
 const fault = (name: string) => ({ ANDROID_STANDIN_FAULT: name });

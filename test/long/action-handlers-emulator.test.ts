@@ -8,13 +8,8 @@ import { machineFiles } from "../../runtime/engines/machine-files.ts";
 import type { RunningMachine } from "../../runtime/engines/running-machine.ts";
 import { treeServerApks } from "../../schemas/tree-server.ts";
 import { screenCases } from "../support/action-cases.ts";
-import {
-  apkFile,
-  bootEmulator,
-  driverOf,
-  startAdbServer,
-  type Driver,
-} from "../support/action-device.ts";
+import { apkFile, bootEmulator, driverOf, type Driver } from "../support/action-device.ts";
+import { startAdbServer } from "../support/adb-server.ts";
 import { onRealAndroid, scratchFolder } from "../support/project.ts";
 
 describe.skipIf(onRealAndroid).each([

@@ -59,8 +59,8 @@ describe.skipIf(!canRunMachines)("a host in an office (needs root for nspawn)", 
   });
 
   it("says so when the disk fills under dpkg", async () => {
-    // dpkg runs this between unpacking a package and setting it up.
-    const hook = `post-invoke=[ $DPKG_HOOK_ACTION != unpack ] || [ ! -e /usr/bin/pasta ] || cat /dev/zero > /filler || true`;
+    // Between unpacking a package and setting it up, it leaves room for dpkg's journal but not its status.
+    const hook = `post-invoke=[ $DPKG_HOOK_ACTION != unpack ] || [ ! -e /usr/bin/pasta ] || { cat /dev/zero > /filler; truncate -s -64K /filler; }`;
     await machine.sh('echo "$1" > /etc/dpkg/dpkg.cfg.d/fill', hook);
     await machine.room.leave(200 * MIB);
     await isRefused();

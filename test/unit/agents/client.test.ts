@@ -14,7 +14,7 @@ import { DroidkilnError } from "../../../schemas/errors.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
 import { startMirror } from "../../stand-in/mirror.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
-import { freePort } from "../server/support.ts";
+import { freePort } from "../../support/ports.ts";
 import { serveActions, untilAborted } from "./support.ts";
 
 const refused = (work: Promise<unknown>, code: string, text = "") =>

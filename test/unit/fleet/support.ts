@@ -12,7 +12,7 @@ import { signInRoutes } from "../../../runtime/server/routes/sign-in.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
 import { makeSecrets } from "../../../stacks/fleet/secrets.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
-import { freePort } from "../server/support.ts";
+import { freePort } from "../../support/ports.ts";
 
 export const keys = { ...(await makeSecrets()).keys, fleet: "ci" };
 

@@ -11,7 +11,7 @@ import { actionLimits } from "../../../schemas/actions/protocol.ts";
 import { MIB } from "../../../schemas/sizes.ts";
 import { keys, member } from "../fleet/support.ts";
 import { ask, closeAll, ownServer, TOKEN } from "./own-server.ts";
-import { freePort } from "./support.ts";
+import { freePort } from "../../support/ports.ts";
 
 const owner = { authorization: `Bearer ${TOKEN}` };
 let device: Awaited<ReturnType<typeof ownServer>>;

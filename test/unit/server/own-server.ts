@@ -12,7 +12,7 @@ import type { Route, Tunnel } from "../../../runtime/server/route.ts";
 import { serve } from "../../../runtime/server/serve.ts";
 import { scratchFolder, writeFiles } from "../../support/project.ts";
 import { machineWith } from "../emulator/support.ts";
-import { freePort } from "./support.ts";
+import { freePort } from "../../support/ports.ts";
 
 export interface Table {
   server: Server;

@@ -11,7 +11,7 @@ import { newKeyPair } from "../../../stacks/providers/keys.ts";
 import { startSshd, type Sshd } from "../../support/sshd.ts";
 import { connectionOf, homeWithDevice, keys } from "../fleet/support.ts";
 import { ask, closeAll, ownServer, tables, TOKEN, type Table, type Way } from "./own-server.ts";
-import { freePort } from "./support.ts";
+import { freePort } from "../../support/ports.ts";
 
 vi.mock("../../../runtime/fleet/protocol.ts", async (original) => ({
   ...(await original<object>()),

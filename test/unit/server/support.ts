@@ -2,7 +2,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { createMachine } from "../../../runtime/engines/machine-folder.ts";
@@ -10,10 +9,10 @@ import { DownloadStore } from "../../../runtime/provision/downloads/store.ts";
 import { installSdk } from "../../../runtime/provision/sdk/install.ts";
 import { resolveSdk } from "../../../runtime/provision/sdk/resolve.ts";
 import { recordContents } from "../../../runtime/provision/store/contents.ts";
-import { listen } from "../../../runtime/server/addresses.ts";
 import { packagePath } from "../../../schemas/package-root.ts";
 import { startMirror } from "../../stand-in/mirror.ts";
 import { buildSdkRepository } from "../../stand-in/sdk/build.ts";
+import { freePort } from "../../support/ports.ts";
 import { droidkiln, execute, scratchFolder, type RunOptions } from "../../support/project.ts";
 import { machineWith, system } from "../emulator/support.ts";
 
@@ -43,13 +42,6 @@ export async function emulatorImage(changes = {}) {
   writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
   await recordContents(folder);
   return folder;
-}
-
-export async function freePort() {
-  const probe = createServer();
-  const port = await listen(probe, "127.0.0.1", 0);
-  await once(probe.close(), "close");
-  return port;
 }
 
 /** A program that runs until the test ends it, or ends. */
