@@ -16,11 +16,5 @@ function run(): ImageOutputs & FleetOutputs {
   }
 }
 
-export const {
-  imageId,
-  location,
-  pushed,
-  fleetConnection,
-  fleetWatchConnection,
-  fleetConnectionFile,
-} = run();
+// Pulumi warns of each output that is undefined.
+export default Object.fromEntries(Object.entries(run()).filter(([, value]) => value !== undefined));

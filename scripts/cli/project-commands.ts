@@ -6,9 +6,12 @@ export function addProjectCommands(program: Command): void {
     program
       .commandsGroup("Projects:")
       .command("init")
-      .description("write a spec and a Pulumi project for it")
+      .description("write a Pulumi project around device.yaml, and that spec if it is missing")
       .argument("[folder]", "default: this one")
-      .option("--system <system>", "what it runs: see `droidkiln systems`", "android-x86-9"),
+      .option(
+        "--system <system>",
+        "what a new spec runs: see `droidkiln systems` (default: android-x86-9)",
+      ),
     async () => (await import("../commands/init.ts")).init,
   );
 }

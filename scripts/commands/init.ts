@@ -10,6 +10,7 @@ import { loadSpec } from "../../schemas/spec/load.ts";
 import type { Outcome } from "../cli/outcome.ts";
 
 const SPEC_FILE = "device.yaml";
+const DEFAULT_SYSTEM = "android-x86-9";
 const PULUMI = "@pulumi/pulumi";
 
 function nameOf(folder: string): string {
@@ -76,12 +77,15 @@ async function ignoreModules(folder: string): Promise<void> {
 }
 
 /** Writes a Pulumi project around one spec. It replaces nothing. */
-export async function init(given = ".", { system }: { system: string }): Promise<Outcome> {
+export async function init(given = ".", options: { system?: string }): Promise<Outcome> {
   const folder = resolve(given);
+  const keepsSpec = options.system === undefined && existsSync(join(folder, SPEC_FILE));
+  const { system = DEFAULT_SYSTEM } = options;
   const name = nameOf(folder);
-  loadSpec({ name, system }, folder);
+  // A kept spec is not read: it may name an app that is not built yet.
+  if (!keepsSpec) loadSpec({ name, system }, folder);
   const files: Record<string, string> = {
-    [SPEC_FILE]: specText(name, system),
+    ...(!keepsSpec && { [SPEC_FILE]: specText(name, system) }),
     "Pulumi.yaml": projectText(name),
   };
   const taken = [...Object.keys(files), "Pulumi.yml"].find((file) =>
@@ -106,7 +110,7 @@ export async function init(given = ".", { system }: { system: string }): Promise
       ? []
       : [hasPackage ? `npm install ${quote(`${own.name}@${source}`)}` : "npm install"]),
     `npx droidkiln build ${SPEC_FILE}      # or, if you use Pulumi: pulumi up`,
-    `npx droidkiln start ${name}`,
+    ...(keepsSpec ? [] : [`npx droidkiln start ${name}`]),
   ];
   const written = Object.keys(files);
   const text = `Wrote ${written.join(", ")}. Next:\n${steps.map((step) => `  ${step}`).join("\n")}`;

@@ -61,6 +61,7 @@ async function pulumi(...args: string[]) {
 /** Returns why each stage ran, and how many commands Pulumi created, updated or replaced. */
 async function up(stack = "dev", verb = ["up", "--yes", "--skip-preview"]) {
   const output = await pulumi(...verb, "--stack", stack);
+  expect(output).not.toContain("Undefined value");
   const reasons = [...output.matchAll(/\(image-([a-z-]+)\):\n\s+will run: (.*)/g)];
   const commands = new Set(output.match(/(?<=^ *[+~-]*[+~][+~-]* +command:local:Command )\S+/gm))
     .size;

@@ -69,7 +69,7 @@ for (const { title, source, newest } of [
       await succeed(cli, "init");
       await succeed(cli, "validate", "device.yaml");
       const again = await execute(cli, ["init"], { cwd: project, env });
-      expect(again.stderr).toContain("device.yaml exists");
+      expect(again.stderr).toContain("Pulumi.yaml exists");
 
       writeFiles(project, { "device.yaml": { extends: baseSpec } });
       await succeed("pulumi", "stack", "init", "dev");

@@ -5,7 +5,7 @@ import type { GrowingFile } from "../../downloads/partial-file.ts";
 import { type Written, writeSparse } from "./sparse-file.ts";
 
 export const STORED = 0;
-export const DEFLATED = 8;
+const DEFLATED = 8;
 export const MAX_UNPACKED_BYTES = 128 * 1024 * MIB;
 const SMALL_CHUNK = 64 * 1024;
 const CHUNKS_AHEAD = 4;
