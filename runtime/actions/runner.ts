@@ -45,6 +45,7 @@ function cancelled(): Error {
 
 class Runner implements ActionRunner {
   readonly #options: RunnerOptions;
+  readonly #handlers: Record<ActionName, AnyHandler>;
   readonly #queue = new Queue();
   readonly #memory = new Memory();
   readonly #recorder = new Recorder();
@@ -54,6 +55,8 @@ class Runner implements ActionRunner {
 
   constructor(options: RunnerOptions) {
     this.#options = options;
+    const all = { ...handlers, ...options.replaced, ...options.state };
+    this.#handlers = all as Record<ActionName, AnyHandler>;
   }
 
   /** A cancelled caller is answered at once. The device's turn lasts until keys and fingers are up. */
@@ -140,10 +143,9 @@ class Runner implements ActionRunner {
   }
 
   async #perform(name: ActionName, args: object, context: Context): Promise<object> {
-    const { replaced, state } = this.#options;
-    const all = { ...handlers, ...replaced, ...state } as Record<ActionName, AnyHandler>;
+    const handle = this.#handlers[name];
     try {
-      return await all[name](args, context);
+      return await handle(args, context);
     } catch (error) {
       if (context.signal.aborted || !isInterruption(error)) throw error;
       if (actions[name].effect !== "read") {
@@ -160,7 +162,7 @@ class Runner implements ActionRunner {
         async () => context.signal.aborted || !hasAdb || guest.answers(),
         RECONNECT_MS,
       );
-      return all[name](args, context);
+      return handle(args, context);
     }
   }
 }

@@ -22,11 +22,7 @@ export interface DeviceChoice {
 export type OpenedDevice = Device & { choice: DeviceChoice };
 
 function misuse(message: string): Error {
-  return new DroidkilnError(
-    "USAGE",
-    message,
-    "Give --device, --serial, or --url with --token-file.",
-  );
+  return new DroidkilnError("USAGE", message, "Name one device, or give --url with --token-file.");
 }
 
 /** What the caller names, or else what the environment does. */
@@ -42,7 +38,7 @@ export function chosenDevice({ device, url, tokenFile, serial }: DeviceChoice): 
   return DROIDKILN_DEVICE ? { device: DROIDKILN_DEVICE } : { serial: ANDROID_SERIAL || undefined };
 }
 
-async function endpointAt(url: string, tokenFile?: string): Promise<Endpoint> {
+export async function endpointAt(url: string, tokenFile?: string): Promise<Endpoint> {
   const { parseServerUrl } = await import("../server/addresses.ts");
   const { readToken, suppliedToken } = await import("../server/token.ts");
   const token = await (tokenFile === undefined ? suppliedToken() : readToken(tokenFile));

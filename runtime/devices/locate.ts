@@ -1,7 +1,5 @@
-import { DroidkilnError } from "../../schemas/errors.ts";
-import { parseServerUrl } from "../server/addresses.ts";
+import { chosenDevice, endpointAt } from "../client/choose.ts";
 import type { Endpoint } from "../server/client.ts";
-import { readToken, takeSuppliedToken } from "../server/token.ts";
 import { findDevice } from "./registry.ts";
 import { endpointOf } from "./status.ts";
 
@@ -14,16 +12,16 @@ export interface Whereabouts {
 export async function locateDevice(
   home: string,
   name: string | undefined,
-  { url, tokenFile }: Whereabouts,
+  given: Whereabouts,
 ): Promise<Endpoint> {
-  const misuse = (message: string): Error =>
-    new DroidkilnError("USAGE", message, "Give a device's name, or --url with --token-file.");
-  if (url === undefined) {
-    if (tokenFile !== undefined) throw misuse("--token-file needs --url.");
-    return endpointOf(await findDevice(home, name));
-  }
-  if (name !== undefined) throw misuse("--url takes the place of a device's name.");
-  const token = await (tokenFile === undefined ? takeSuppliedToken() : readToken(tokenFile));
-  if (token === undefined) throw misuse("--url needs the device's token.");
-  return { url: parseServerUrl(url), token };
+  const { device, url, tokenFile } = chosenDevice({
+    device: name,
+    url: given.url,
+    tokenFile: given.tokenFile,
+  });
+  if (url === undefined) return endpointOf(await findDevice(home, device));
+  const endpoint = await endpointAt(url, tokenFile);
+  // A browser that we open must not inherit it.
+  delete process.env.DROIDKILN_TOKEN;
+  return endpoint;
 }

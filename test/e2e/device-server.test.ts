@@ -138,7 +138,9 @@ describe.skipIf(onRealAndroid)("on the emulator", () => {
     const [a, b] = await droidkilnJson(start, { env });
     expect([a.name, b.name, a.port === b.port]).toEqual(["phone-1", "phone-2", false]);
     expect((await droidkiln(["view", a.name], { env })).stderr).toContain("[NO_DISPLAY]");
-    expect((await droidkiln(["stop"], { env })).stderr).toContain("[DEVICE_AMBIGUOUS]");
+    const chosen = { ...env, DROIDKILN_DEVICE: b.name };
+    expect((await droidkiln(["view"], { env: chosen })).stderr).toContain("[NO_DISPLAY]");
+    expect((await droidkiln(["stop"], { env: chosen })).stderr).toContain("[DEVICE_AMBIGUOUS]");
     const taken = await droidkiln(["start", headless, "--port", String(a.port)], { env });
     expect(taken.stderr).toContain("[PORT_IN_USE]");
 

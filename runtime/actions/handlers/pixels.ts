@@ -7,7 +7,7 @@ import { freeBytes } from "../../host/free-space.ts";
 import { badArguments, type Context, type Handler } from "../context.ts";
 import { Backlog } from "../media/backlog.ts";
 import { openFeed, pause, type Frame } from "../media/feed.ts";
-import { quickPng } from "../media/png.ts";
+import { encodePng } from "../pictures/png.ts";
 import { checkSafeArea } from "../media/safe-area.ts";
 
 const LARGEST_BACKLOG = 4096 * MIB;
@@ -102,6 +102,6 @@ export const safeArea: Handler<"safeArea"> = async ({ background: given, ...limi
       ? `${total} pixels in ${margin} are not ${colour}: ${where.join(", ")}.`
       : `Only the background, ${colour}, lies in ${margin}.`,
     ...{ clear: total === 0, background: colour, counts },
-    image: (await quickPng(marked)).toString("base64"),
+    image: (await encodePng(marked)).toString("base64"),
   };
 };

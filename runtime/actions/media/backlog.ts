@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DroidkilnError } from "../../../schemas/errors.ts";
 import { MIB } from "../../../schemas/sizes.ts";
 import type { Frame } from "./feed.ts";
-import { quickPng } from "./png.ts";
+import { encodePng } from "../pictures/png.ts";
 
 const MOST_IN_MEMORY = 64 * MIB;
 /** One of Node's four threads stays free for files. */
@@ -69,7 +69,7 @@ export class Backlog {
     const pixels = isOnDisk ? await readFile(data) : data;
     if (isOnDisk) await rm(data);
     const file = join(this.#folder, `${timeUs}.png`);
-    await writeFile(file, await quickPng({ ...size, data: pixels }));
+    await writeFile(file, await encodePng({ ...size, data: pixels }));
     this.#room[isOnDisk ? "disk" : "memory"] += pixels.length;
     return { file, timeUs };
   }

@@ -14,7 +14,6 @@ export interface Camera {
 }
 
 const JPEG_QUALITY = 80;
-const PNG_OPTIONS = { colorType: 2, filterType: 2, deflateLevel: 3, deflateStrategy: 0 } as const;
 
 /** Never larger than the screen. A `maxSize` of 0 keeps its size. */
 export function fitWithin({ width, height }: Size, maxSize: number): Size & { scale: number } {
@@ -64,8 +63,8 @@ export function resize(source: Picture, { width, height }: Size): Picture {
   return { width, height, data };
 }
 
-// The codecs are loaded late, because most commands never need them. As a chunk of their own, they
-// have only a default export.
+// The codecs are loaded late, because most commands never need them. As a chunk of its own, a
+// library has only a default export.
 
 export async function encode(
   { width, height, data }: Picture,
@@ -73,10 +72,7 @@ export async function encode(
 ): Promise<Buffer> {
   if (format === "jpeg")
     return (await import("jpeg-js")).default.encode({ width, height, data }, JPEG_QUALITY).data;
-  const { PNG } = (await import("pngjs")).default;
-  // The encoder would blend by the fourth byte.
-  for (let at = 3; at < data.length; at += 4) data[at] = 0xff;
-  return PNG.sync.write(Object.assign(new PNG(), { width, height, data }), { ...PNG_OPTIONS });
+  return (await import("./png.ts")).encodePng({ width, height, data });
 }
 
 export async function decodePng(png: Buffer): Promise<Picture> {

@@ -1,8 +1,8 @@
-// pngjs takes a tenth of a second for a 1080p frame, and blocks meanwhile. This leaves the work to
-// zlib's threads, so that frames keep coming in.
+// pngjs takes five times as long for a file of about the same size, and blocks meanwhile. This
+// leaves the work to zlib's threads, so that frames keep coming in.
 import { promisify } from "node:util";
 import { constants, crc32, deflate } from "node:zlib";
-import type { Picture } from "../pictures/picture.ts";
+import type { Picture } from "./picture.ts";
 
 const SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
 /** Eight bits to a channel, RGBA, and the only compression, filtering and row order. */
@@ -33,7 +33,7 @@ function rowsOf({ width, height, data }: Picture): Buffer {
   return rows;
 }
 
-export async function quickPng(picture: Picture): Promise<Buffer> {
+export async function encodePng(picture: Picture): Promise<Buffer> {
   const header = Buffer.concat([uint32(picture.width), uint32(picture.height), LAYOUT]);
   const compressed = await promisify(deflate)(rowsOf(picture), OPTIONS);
   return Buffer.concat([
