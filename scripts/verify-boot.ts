@@ -7,8 +7,8 @@ import { junitReport } from "../runtime/verification/junit.ts";
 import { verifyBundle } from "../runtime/verification/verify.ts";
 import { usesKvm } from "../schemas/emulator-flags.ts";
 import { homeFolder } from "../schemas/home.ts";
-import { packagePath } from "../schemas/package-root.ts";
 import { formatDuration, optionalDuration } from "../schemas/sizes.ts";
+import { RUNTIME_BUNDLE } from "../stacks/targets/bundles.ts";
 import { table, type Outcome } from "./cli/outcome.ts";
 import { StatusLine } from "./cli/status-line.ts";
 
@@ -37,7 +37,7 @@ export async function verifyBoot(
     manifest.target === "docker"
       ? verifyImage(folder, {
           ...common,
-          runtimeFile: packagePath("dist", "runtime.mjs"),
+          runtimeFile: RUNTIME_BUNDLE,
           reportFolder: out,
           withKvm: usesKvm(manifest.machine),
         }).then((verified) => verified.result)

@@ -6,8 +6,8 @@ import { findImage } from "../../runtime/provision/images.ts";
 import { pruneHome, type Pruned, type PruneOptions } from "../../runtime/provision/prune.ts";
 import { codeOf } from "../../schemas/errors.ts";
 import { homeFolder } from "../../schemas/home.ts";
-import { packagePath } from "../../schemas/package-root.ts";
 import { formatBytes } from "../../schemas/sizes.ts";
+import { RUNTIME_BUNDLE } from "../../stacks/targets/bundles.ts";
 import { isVmImage, listVmImages } from "../build/vm/inventory.ts";
 import { pruneVms } from "../build/vm/prune.ts";
 import type { Outcome } from "../cli/outcome.ts";
@@ -38,7 +38,7 @@ async function pruneAll(home: string, options: PruneOptions): Promise<Pruned[]> 
   return [
     { removed: dead.map((name) => `devices/${name}`), inUse: [], bytes: 0 },
     await pruneHome(home, options),
-    await pruneDocker(packagePath("dist", "runtime.mjs"), options),
+    await pruneDocker(RUNTIME_BUNDLE, options),
   ];
 }
 

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { keyOf, sha256OfFile } from "../../schemas/hash.ts";
 import { vmFiles, type VmArgs } from "../../schemas/vm-settings.ts";
-import { SERVER_BUNDLE } from "../targets/build-host.ts";
+import { SERVER_BUNDLE } from "../targets/bundles.ts";
 import { Stage } from "./stage.ts";
 import type { Verification } from "./verification.ts";
 

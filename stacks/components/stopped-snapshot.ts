@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { TargetName } from "../../schemas/generated/manifest.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import { imageId, type SourceLocations, type StageInputs } from "../../schemas/stages.ts";
-import { runtimeName, SERVER_BUNDLE } from "../targets/build-host.ts";
+import { nameByContent, RUNTIME_BUNDLE, SERVER_BUNDLE } from "../targets/bundles.ts";
 import type { Customization } from "./customization.ts";
 import type { DisplayStack } from "./display-stack.ts";
 import { Stage } from "./stage.ts";
@@ -25,7 +25,7 @@ export function snapshotInputs(name: string, target: TargetName): StageInputs["s
   return {
     name,
     target,
-    software: { server: sha256OfFile(SERVER_BUNDLE), runtime: runtimeName() },
+    software: { server: sha256OfFile(SERVER_BUNDLE), runtime: nameByContent(RUNTIME_BUNDLE) },
   };
 }
 

@@ -1,6 +1,5 @@
 // Runs fleet.mjs from the program, here or over SSH.
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,16 +7,17 @@ import { promisify } from "node:util";
 import { DroidkilnError, messageOf, parseReport } from "../../schemas/errors.ts";
 import { FLEET_BUNDLE, type HostLook, type HostRequest } from "../../schemas/fleet-host.ts";
 import { RELAY_GREETING } from "../../schemas/fleet.ts";
-import { sha256OfFile } from "../../schemas/hash.ts";
 import { lastLineOf } from "../../schemas/last-line.ts";
 import { packagePath } from "../../schemas/package-root.ts";
+import { nameByContent, SERVER_BUNDLE } from "../targets/bundles.ts";
+import { pipeToNode } from "../targets/inspect-remote.ts";
 import { SshHost } from "../targets/ssh-host.ts";
 
 const TIMEOUT_MS = 2 * 3600_000;
 
 export const bundles = {
   fleet: packagePath("dist", FLEET_BUNDLE),
-  server: packagePath("dist", "server.mjs"),
+  server: SERVER_BUNDLE,
 };
 
 export function resultOf(output: string): unknown {
@@ -36,17 +36,16 @@ export async function runHere(...args: string[]): Promise<unknown> {
   return resultOf(stdout);
 }
 
-/** Named by their content. */
 export function bundlesOn(home: string): typeof bundles {
-  const pathOf = (file: string): string => `${home}/runtime/${sha256OfFile(file).slice(0, 16)}.mjs`;
+  const pathOf = (file: string): string => `${home}/runtime/${nameByContent(file)}`;
   return { fleet: pathOf(bundles.fleet), server: pathOf(bundles.server) };
 }
 
 export class FleetSshHost extends SshHost {
   /** Leaves nothing on the host. */
   async lookFor(request: HostRequest): Promise<HostLook> {
-    const args = ["--input-type=module", "-", "look", JSON.stringify(request)];
-    return resultOf(await this.runNode(args, readFileSync(bundles.fleet, "utf8"))) as HostLook;
+    const output = await pipeToNode(this.exec, bundles.fleet, "look", JSON.stringify(request));
+    return resultOf(output) as HostLook;
   }
 
   async sendBundles(home: string): Promise<void> {
@@ -66,7 +65,7 @@ export class FleetSshHost extends SshHost {
 
   /** Throws unless the key with which this host was made leads to the relay. */
   async requireRelay(): Promise<void> {
-    const answer = await this.runNode(["--version"], "").catch(messageOf);
+    const answer = await this.exec(["node", "--version"]).catch(messageOf);
     if (answer.includes(RELAY_GREETING)) return;
     throw new DroidkilnError(
       "FLEET_REFUSED",

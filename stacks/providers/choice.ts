@@ -1,16 +1,13 @@
 import { DroidkilnError } from "../../schemas/errors.ts";
-import { effectiveHardware, footprintOf } from "../../schemas/footprint.ts";
-import type { Machine } from "../../schemas/generated/machine.ts";
-import { usesKvm } from "../../schemas/emulator-flags.ts";
 import { suggest } from "../../schemas/nearest.ts";
 import { parseDuration } from "../../schemas/sizes.ts";
 import type { DeviceImageArgs } from "../components/device-image-args.ts";
 import { requireProviderName } from "./load.ts";
-import type { MachineNeeds, ProviderDefinition } from "./provider.ts";
+import type { ProviderDefinition } from "./provider.ts";
 
 const builderSettings = ["machineType", "providerOptions", "keepBuilder", "buildDeadline"] as const;
 
-function refuse(message: string, hint: string): never {
+export function refuseConfig(message: string, hint: string): never {
   throw new DroidkilnError("CONFIG_INVALID", message, hint);
 }
 
@@ -28,27 +25,30 @@ export function imageProviderOf(args: DeviceImageArgs): string | undefined {
   if (provider !== undefined) {
     requireProviderName(provider);
     if (targetOf(args) !== "kvm-vm")
-      refuse(`The ${args.target ?? ""} target has no providers.`, "Choose kvm-vm, or no provider.");
+      refuseConfig(
+        `The ${args.target ?? ""} target has no providers.`,
+        "Choose kvm-vm, or no provider.",
+      );
   }
   if (provider === undefined || provider === "ssh") {
     const unused = builderSettings.find((name) => args[name]);
     if (unused)
-      refuse(
+      refuseConfig(
         `\`${unused}\` is for a provider that makes a VM image.`,
         "Name one, or leave it out.",
       );
     return undefined;
   }
   if (args.ssh)
-    refuse(`The ${provider} provider makes its own builder.`, "Leave the SSH settings out.");
+    refuseConfig(`The ${provider} provider makes its own builder.`, "Leave the SSH settings out.");
   if (args.cacheFrom?.length || args.cacheTo) {
     const hint = "Leave it out. The provider keeps an image of the first boot instead.";
-    refuse(`The ${provider} provider takes no shared cache.`, hint);
+    refuseConfig(`The ${provider} provider takes no shared cache.`, hint);
   }
   const [forVm] = Object.entries(args.vm ?? {}).find(([, value]) => value !== undefined) ?? [];
   if (forVm) {
     const hint = "Leave it out here, and give it to the fleet or the VM that runs the image.";
-    refuse(`\`${forVm}\` belongs to a running VM, and no image holds it.`, hint);
+    refuseConfig(`\`${forVm}\` belongs to a running VM, and no image holds it.`, hint);
   }
   deadlineOf(args);
   return provider;
@@ -65,22 +65,10 @@ export function requireKnownOptions(
 ): void {
   const unknown = Object.keys(options).find((key) => !optionNames.includes(key));
   if (unknown === undefined) return;
-  refuse(
+  refuseConfig(
     `The ${provider} provider has no option "${unknown}".${suggest(unknown, optionNames)}`,
     optionNames.length > 0 ? `It has ${optionNames.join(", ")}.` : "It has none.",
   );
-}
-
-/** One device, with room for the system and the SDK, its saved memory, and the stages' copies of its disk. */
-export function needsOf(machine: Machine): MachineNeeds {
-  const { cores, memoryMib, diskMib } = effectiveHardware(machine);
-  return {
-    // The emulator refuses a host with one core.
-    cores: Math.max(cores, 2),
-    memoryMib: footprintOf(machine).memoryMib,
-    diskGib: Math.ceil(13 + (memoryMib + 2.5 * diskMib) / 1024),
-    kvm: usesKvm(machine),
-  };
 }
 
 /** A name that every cloud takes: `[a-z][a-z0-9-]*`, with room left for a hash. */

@@ -12,9 +12,10 @@ import type { DeviceImageArgs } from "../components/device-image-args.ts";
 import { projectRoot } from "../project-root.ts";
 import { planVm } from "../vm-plan.ts";
 import { rememberBackend } from "./backend.ts";
-import { deadlineOf, familyOf, needsOf, requireKnownOptions } from "./choice.ts";
+import { deadlineOf, familyOf, requireKnownOptions } from "./choice.ts";
 import type { BuildJob, StackConfig } from "./job.ts";
 import { loadProvider } from "./load.ts";
+import { needsOf } from "./machine-size.ts";
 import type { ProviderDefinition, ProviderSettings, VmProvider } from "./provider.ts";
 
 export interface BuildPlan {

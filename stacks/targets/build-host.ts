@@ -1,15 +1,6 @@
-import { readFileSync } from "node:fs";
 import { join, quote } from "shlex";
-import { DroidkilnError } from "../../schemas/errors.ts";
-import { sha256OfFile } from "../../schemas/hash.ts";
-import { lastLineOf } from "../../schemas/last-line.ts";
-import { packagePath } from "../../schemas/package-root.ts";
 import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
-import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
-
-export const RUNTIME_BUNDLE = packagePath("dist", "runtime.mjs");
-export const INSPECT_BUNDLE = packagePath("dist", "inspect.mjs");
-export const SERVER_BUNDLE = packagePath("dist", "server.mjs");
+import { nameByContent, RUNTIME_BUNDLE } from "./bundles.ts";
 
 /** How `@pulumi/command` reaches a host. Without one, commands run on this machine. */
 export interface SshConnection {
@@ -36,12 +27,9 @@ export interface FollowRequest {
   request: unknown;
 }
 
-/** Named by its content, so that an old stage can still be released after an upgrade. */
-export const runtimeName = (): string => `${sha256OfFile(RUNTIME_BUNDLE).slice(0, 16)}.mjs`;
-
 /** Where stages run. */
 export abstract class BuildHost {
-  readonly runtimeName = runtimeName();
+  readonly runtimeName = nameByContent(RUNTIME_BUNDLE);
   /** Set for a VM that exists only for this build. */
   readonly throwaway?: boolean;
   /** Set for a host that is reached over SSH. */
@@ -59,8 +47,8 @@ export abstract class BuildHost {
     this.#home = home;
   }
 
-  /** Runs `node` on the host and returns its output. */
-  protected abstract runNode(args: string[], stdin: string): Promise<string>;
+  /** Says which outputs are whole there, and who claims them. */
+  protected abstract look(request: InspectionRequest): Promise<Inspection>;
 
   /** Copies a file of this machine to the host, whole or not at all. Skips one that is there. */
   protected abstract putFile(from: string, to: string): Promise<void>;
@@ -104,19 +92,5 @@ export abstract class BuildHost {
     this.#batch.request.outputs.push(output);
     this.#batch.request.owners.push(owner);
     return this.#batch.answer;
-  }
-
-  protected async look(request: InspectionRequest): Promise<Inspection> {
-    const output = await this.runNode(
-      ["--input-type=module", "-", JSON.stringify(request)],
-      readFileSync(INSPECT_BUNDLE, "utf8"),
-    );
-    const inspection = JSON.parse(lastLineOf(output)) as Inspection;
-    if (!isNodeTooOld(inspection.nodeVersion)) return inspection;
-    throw new DroidkilnError(
-      "NODE_TOO_OLD",
-      `The build host has Node ${inspection.nodeVersion}.`,
-      `Install Node ${OLDEST_NODE} or newer there.`,
-    );
   }
 }

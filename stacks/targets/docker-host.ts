@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { isImageOutput, tagOf } from "../../schemas/docker.ts";
 import { homeFolder } from "../../schemas/home.ts";
 import type { Inspection, InspectionRequest } from "../../schemas/stages.ts";
-import { INSPECT_BUNDLE } from "./build-host.ts";
+import { INSPECT_BUNDLE } from "./bundles.ts";
 import { LocalHost } from "./local-host.ts";
 import { runRuntime } from "./run-runtime.ts";
 

@@ -1,13 +1,12 @@
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import { homeFolder } from "../../schemas/home.ts";
 import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
-import { BuildHost, INSPECT_BUNDLE } from "./build-host.ts";
+import { BuildHost } from "./build-host.ts";
+import { INSPECT_BUNDLE } from "./bundles.ts";
 
 /** This machine. */
 export class LocalHost extends BuildHost {
@@ -15,17 +14,8 @@ export class LocalHost extends BuildHost {
     super(resolve(home));
   }
 
-  protected async runNode(args: string[], stdin: string): Promise<string> {
-    const finished = promisify(execFile)(process.execPath, args, {
-      timeout: 120_000,
-      maxBuffer: 2 ** 28,
-    });
-    finished.child.stdin?.end(stdin);
-    return (await finished).stdout;
-  }
-
   /** In this process, because starting Node is slow for a build that has nothing to do. */
-  protected override async look(request: InspectionRequest): Promise<Inspection> {
+  protected async look(request: InspectionRequest): Promise<Inspection> {
     const { inspect } = (await import(pathToFileURL(INSPECT_BUNDLE).href)) as {
       inspect: (request: InspectionRequest) => Promise<Inspection>;
     };

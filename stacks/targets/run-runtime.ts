@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { parseReport } from "../../schemas/errors.ts";
-import { RUNTIME_BUNDLE } from "./build-host.ts";
+import { RUNTIME_BUNDLE } from "./bundles.ts";
 
 const TIMEOUT_MS = 12 * 3600_000;
 

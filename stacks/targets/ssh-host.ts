@@ -1,6 +1,7 @@
-import type { SourceLocations } from "../../schemas/stages.ts";
+import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
 import { BuildHost, type SshConnection } from "./build-host.ts";
 import type { Exec } from "./exec.ts";
+import { inspectRemote } from "./inspect-remote.ts";
 import { SshLink } from "./ssh-link.ts";
 import { resolveSsh, type SshArgs } from "./ssh-settings.ts";
 import { putFile, sendSources } from "./transfer.ts";
@@ -19,8 +20,8 @@ export class SshHost extends BuildHost {
     this.exec = (words, options) => link.exec(words, options);
   }
 
-  protected runNode(args: string[], stdin: string): Promise<string> {
-    return this.exec(["node", ...args], { stdin });
+  protected look(request: InspectionRequest): Promise<Inspection> {
+    return inspectRemote(this.exec, request);
   }
 
   protected putFile(from: string, to: string): Promise<void> {

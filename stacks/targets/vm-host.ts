@@ -5,10 +5,11 @@ import { codeOf, DroidkilnError, messageOf } from "../../schemas/errors.ts";
 import { sha256OfFile } from "../../schemas/hash.ts";
 import type { Mirror } from "../../schemas/mirrors.ts";
 import type { Inspection, InspectionRequest, SourceLocations } from "../../schemas/stages.ts";
-import { isNodeTooOld, OLDEST_NODE } from "../../schemas/system-packages.ts";
 import { VM_USER, vmPaths } from "../../schemas/vm.ts";
-import { BuildHost, RUNTIME_BUNDLE, SERVER_BUNDLE, type CommandLines } from "./build-host.ts";
+import { BuildHost, type CommandLines } from "./build-host.ts";
+import { RUNTIME_BUNDLE, SERVER_BUNDLE } from "./bundles.ts";
 import type { Exec } from "./exec.ts";
+import { inspectRemote, requireNode } from "./inspect-remote.ts";
 import { rootShell, type RootShell } from "./root-shell.ts";
 import { resolveSsh, type SshArgs } from "./ssh-settings.ts";
 import { putFile, sendSources } from "./transfer.ts";
@@ -72,10 +73,6 @@ export class VmHost extends BuildHost {
       : `Free some space on ${this.connection?.host ?? "this machine"}, or mount a larger disk at ${vmPaths.home}.`;
   }
 
-  protected runNode(args: string[], stdin: string): Promise<string> {
-    return this.#shell.exec(["node", ...args], { stdin });
-  }
-
   protected putFile(from: string, to: string): Promise<void> {
     return putFile(this.#shell.exec, from, to, "755");
   }
@@ -107,8 +104,8 @@ export class VmHost extends BuildHost {
     return (this.#prepared ??= this.#prepare());
   }
 
-  protected override async look(request: InspectionRequest): Promise<Inspection> {
-    if (await this.#hasNode()) return super.look(request);
+  protected async look(request: InspectionRequest): Promise<Inspection> {
+    if (await this.#hasNode()) return inspectRemote(this.#shell.exec, request);
     return { home: vmPaths.home, arch: "x64", nodeVersion: "", complete: [], claims: [] };
   }
 
@@ -151,12 +148,8 @@ export class VmHost extends BuildHost {
       );
     }
     const version = facts.find((fact) => /^v\d+\.\d+\.\d+$/.test(fact))?.slice(1);
-    if (version === undefined || !isNodeTooOld(version)) return version !== undefined;
-    throw new DroidkilnError(
-      "NODE_TOO_OLD",
-      `The build host has Node ${version}.`,
-      `Install Node ${OLDEST_NODE} or newer there, in /usr/local/bin or /usr/bin.`,
-    );
+    if (version !== undefined) requireNode(version, "in its /usr/local/bin or /usr/bin");
+    return version !== undefined;
   }
 
   async #readFacts(): Promise<string[]> {

@@ -6,15 +6,13 @@ import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { parse } from "yaml";
-import { packagePath } from "../../schemas/package-root.ts";
 import { canMount, privateMounts } from "../support/mounts.ts";
 import { baseSpec, execute, scratchFolder, writeFiles } from "../support/project.ts";
+import { ownProjectFile } from "../support/pulumi.ts";
 
-const project = parse(readFileSync(packagePath("Pulumi.yaml"), "utf8"));
 const configFor = (spec: string) => ({ config: { "droidkiln:spec": spec } });
 const cwd = writeFiles(scratchFolder(), {
-  "Pulumi.yaml": { ...project, main: packagePath(project.main) },
+  "Pulumi.yaml": ownProjectFile(),
   "stacks/Pulumi.dev.yaml": configFor("a.yaml"),
   "stacks/Pulumi.other.yaml": configFor("a.yaml"),
   "stacks/Pulumi.slow.yaml": configFor("slow.yaml"),

@@ -1,11 +1,10 @@
-import { DroidkilnError } from "../../../schemas/errors.ts";
 import { loadSpec } from "../../../schemas/spec/load.ts";
 import type { Spec } from "../../../schemas/generated/spec.ts";
 import type { VmSource } from "../../components/device-image.ts";
 import { projectRoot } from "../../project-root.ts";
-import { needsOf, requireKnownOptions } from "../choice.ts";
+import { refuseConfig, requireKnownOptions } from "../choice.ts";
 import { loadProvider } from "../load.ts";
-import type { MachineNeeds } from "../provider.ts";
+import { needsOf } from "../machine-size.ts";
 
 /** Where and how large the VMs are. A `DeviceImage` that a provider built supplies what is left out. */
 export interface VmChoice {
@@ -18,35 +17,24 @@ export interface VmChoice {
   spec?: string | Spec;
 }
 
-function refuse(message: string, hint: string): never {
-  throw new DroidkilnError("CONFIG_INVALID", message, hint);
-}
-
 export async function sourceOf(choice: VmChoice, built?: Promise<VmSource>): Promise<VmSource> {
   const { provider, machineType, providerOptions: options = {}, spec } = choice;
   const inherited = await built;
   const needs =
     spec === undefined ? inherited?.needs : needsOf(loadSpec(spec, projectRoot()).machine);
   const hint = "Give it a DeviceImage that a provider builds, or name both `provider` and `spec`.";
-  if (!needs) refuse("A fleet of VMs must know the size of its devices.", hint);
+  if (!needs) refuseConfig("A fleet of VMs must know the size of its devices.", hint);
   if (provider === undefined) {
-    if (!inherited) refuse("A fleet of VMs must know its provider.", hint);
+    if (!inherited) refuseConfig("A fleet of VMs must know its provider.", hint);
     if (machineType !== undefined || choice.providerOptions)
-      refuse("`machineType` and `providerOptions` belong to a provider.", "Name `provider` too.");
+      refuseConfig(
+        "`machineType` and `providerOptions` belong to a provider.",
+        "Name `provider` too.",
+      );
     return { ...inherited, needs };
   }
   const definition = await loadProvider(provider);
   requireKnownOptions(provider, definition, options);
   const settings = { machineType, options };
   return { provider: definition.create(settings), settings, needs };
-}
-
-/** The image is on the disk once. Each further device adds what it may write, and its checkpoints. */
-export function needsFor(devices: number, one: MachineNeeds): MachineNeeds {
-  return {
-    kvm: one.kvm,
-    cores: one.cores * devices,
-    memoryMib: one.memoryMib * devices,
-    diskGib: one.diskGib + (devices - 1) * Math.ceil(one.diskGib / 2),
-  };
 }

@@ -13,8 +13,9 @@ import { throwVisibly } from "../../visible-error.ts";
 import { rememberBackend } from "../backend.ts";
 import { declareCall } from "../declare-call.ts";
 import { newKeyPair, type PlainKeyPair } from "../keys.ts";
+import { needsFor } from "../machine-size.ts";
 import type { MemberInput } from "./member.ts";
-import { needsFor, sourceOf, type VmChoice } from "./source.ts";
+import { sourceOf, type VmChoice } from "./source.ts";
 
 export interface VmPlacementArgs extends VmChoice {
   /** `count` must be a multiple of it. Default: 1. */

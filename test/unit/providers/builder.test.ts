@@ -7,9 +7,9 @@ import { holdOn } from "../../../scripts/build/vm/prune.ts";
 import {
   familyOf,
   imageProviderOf,
-  needsOf,
   requireKnownOptions,
 } from "../../../stacks/providers/choice.ts";
+import { needsOf } from "../../../stacks/providers/machine-size.ts";
 import { machineWith } from "../emulator/support.ts";
 
 it.each([
