@@ -76,6 +76,8 @@ test.skipIf(process.arch !== "x64" /* as with Google's, there is no other build 
       const emulator = start(join(home, "emulator/emulator"), [
         "@phone",
         "-no-window",
+        // A session of more than 1.5 s would be saved, with what it has not synced.
+        "-no-snapshot",
         "-ports",
         ports,
       ]);
