@@ -23,11 +23,14 @@ export interface Source {
 }
 
 /** The sound is added last, so a silence never makes ffmpeg wait with frames in its memory. */
-async function combine({ folder, file }: TakeOptions, hasSound: boolean): Promise<void> {
+async function combine(options: TakeOptions, lengthMs: number, hasSound: boolean): Promise<void> {
+  const { folder, file, fps } = options;
+  // ffmpeg 7 repeats the last frame for as long as the one before it lasted.
+  const video = ["-t", `${Math.round(lengthMs - 500 / fps)}ms`, "-i", VIDEO_FILE];
   const sound = ["-f", "s16le", "-ar", String(SOUND.rate), "-ac", "2", "-i", SOUND_FILE];
   const aac = ["-c:a", "aac", "-aac_coder", "fast", "-b:a", "160k"];
   const output = ["-c:v", "copy", "-movflags", "+faststart", "-y", file];
-  const args = ["-i", VIDEO_FILE, ...(hasSound ? [...sound, ...aac] : []), ...output];
+  const args = [...video, ...(hasSound ? [...sound, ...aac] : []), ...output];
   await new Ffmpeg(args, folder).finish();
   await Promise.all([VIDEO_FILE, SOUND_FILE].map((name) => rm(join(folder, name))));
 }
@@ -68,7 +71,7 @@ export async function encodedTake(source: Source, options: TakeOptions): Promise
   over.abort();
   await Promise.all([watching, listening]);
   const lengthMs = await video.finish(endMs).finally(() => sound.finish(Math.max(endMs, 50)));
-  await combine(options, speaker !== undefined);
+  await combine(options, lengthMs, speaker !== undefined);
 
   if (video.dropped > 0)
     remarks.push(
